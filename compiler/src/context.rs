@@ -1,0 +1,69 @@
+//! What every stage of one compilation shares: the target, the rules, the fuel and the counters.
+
+use crate::target::Target;
+
+/// The state of one compilation. Nothing outlives it, so compilations never affect each other.
+pub struct Context {
+    /// The ISA that code is compiled for.
+    pub target: Target,
+    fuel: u64,
+    pass: &'static str,
+    steps: Vec<Step>,
+}
+
+/// One transformation, which cost one unit of fuel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Step {
+    /// The pass that was running.
+    pub pass: &'static str,
+    /// What it did.
+    pub action: Action,
+}
+
+/// The name that a transformation gives itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Action {
+    /// A transformation written in Rust.
+    Named(&'static str),
+}
+
+impl Context {
+    /// A context with unlimited fuel.
+    pub fn new(target: Target) -> Context {
+        Context { target, fuel: u64::MAX, pass: "", steps: Vec::new() }
+    }
+
+    /// Allows only the first `fuel` transformations.
+    pub fn with_fuel(self, fuel: u64) -> Context {
+        Context { fuel, ..self }
+    }
+
+    /// Asks to make one transformation. On `false` the caller must leave the program as it is.
+    #[must_use]
+    pub fn spend(&mut self, name: &'static str) -> bool {
+        self.spend_on(Action::Named(name))
+    }
+
+    pub(crate) fn spend_on(&mut self, action: Action) -> bool {
+        let allowed = (self.steps.len() as u64) < self.fuel;
+        if allowed {
+            self.steps.push(Step { pass: self.pass, action });
+        }
+        allowed
+    }
+
+    /// Every transformation so far, in order. With fuel `n`, exactly the first `n` happen.
+    pub fn steps(&self) -> &[Step] {
+        &self.steps
+    }
+
+    /// The pass that is running or ran last. After a panic, it names the culprit.
+    pub fn current_pass(&self) -> &'static str {
+        self.pass
+    }
+
+    /// Attributes the following steps to `pass`.
+    pub fn enter_pass(&mut self, pass: &'static str) {
+        self.pass = pass;
+    }
+}

@@ -1,0 +1,104 @@
+//! The functions that the runtime supplies.
+
+use super::Type;
+use crate::target::Xlen;
+
+/// A function of the runtime. None touches memory that a load can see.
+///
+/// A *text* is a `ptr` to an immutable string that lives for ever and that only builtins can read.
+/// `String` and `&str` are both texts, so copying one copies a pointer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Builtin {
+    /// `(i32)`: writes it in decimal.
+    PrintInt,
+    /// `(i32)`: writes it in decimal, then a newline.
+    PrintlnInt,
+    /// `(text)`: writes it.
+    Print,
+    /// `(text)`: writes it, then a newline.
+    Println,
+    /// `() -> i32`: skips white space, then reads a decimal and nothing after it.
+    GetInt,
+    /// `() -> text`: reads up to and including the next newline, which it leaves out.
+    GetString,
+    /// `(i32)`: ends the program with the low byte as its status.
+    Exit,
+    /// `(word) -> text`: the unsigned decimal.
+    UnsignedText,
+    /// `(word) -> text`: the signed decimal.
+    SignedText,
+    /// `(text, text) -> text`: one after the other.
+    Concat,
+    /// `(text) -> word`: the length in bytes.
+    TextLength,
+    /// `(text, text) -> i32`: -1, 0 or 1, by the order of their bytes.
+    CompareTexts,
+}
+
+impl Builtin {
+    /// Every builtin, in order of discriminant.
+    pub const ALL: [Builtin; 12] = {
+        use Builtin::*;
+        [
+            PrintInt,
+            PrintlnInt,
+            Print,
+            Println,
+            GetInt,
+            GetString,
+            Exit,
+            UnsignedText,
+            SignedText,
+            Concat,
+            TextLength,
+            CompareTexts,
+        ]
+    };
+
+    /// The name in IR text and symbol tables.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::PrintInt => "printInt",
+            Self::PrintlnInt => "printlnInt",
+            Self::Print => "print",
+            Self::Println => "println",
+            Self::GetInt => "getInt",
+            Self::GetString => "getString",
+            Self::Exit => "exit",
+            Self::UnsignedText => "unsignedText",
+            Self::SignedText => "signedText",
+            Self::Concat => "concat",
+            Self::TextLength => "textLength",
+            Self::CompareTexts => "compareTexts",
+        }
+    }
+
+    /// The types of the arguments.
+    pub fn params(self, xlen: Xlen) -> &'static [Type] {
+        match self {
+            Self::PrintInt | Self::PrintlnInt | Self::Exit => &[Type::I32],
+            Self::Print | Self::Println | Self::TextLength => &[Type::Ptr],
+            Self::GetInt | Self::GetString => &[],
+            Self::UnsignedText | Self::SignedText if xlen == Xlen::X32 => &[Type::I32],
+            Self::UnsignedText | Self::SignedText => &[Type::I64],
+            Self::Concat | Self::CompareTexts => &[Type::Ptr, Type::Ptr],
+        }
+    }
+
+    /// The type of the result.
+    pub fn result(self, xlen: Xlen) -> Type {
+        match self {
+            Self::PrintInt | Self::PrintlnInt | Self::Print | Self::Println | Self::Exit => {
+                Type::Void
+            }
+            Self::GetInt | Self::CompareTexts => Type::I32,
+            Self::GetString | Self::UnsignedText | Self::SignedText | Self::Concat => Type::Ptr,
+            Self::TextLength => xlen.word(),
+        }
+    }
+
+    /// Whether a call reads input, writes output or ends the program.
+    pub fn is_observable(self) -> bool {
+        self as u8 <= Self::Exit as u8
+    }
+}

@@ -1,0 +1,261 @@
+//! A function: its arenas, and the ways to build and edit them.
+
+use super::{DataId, Def, Op, Terminator, Type};
+use index_vec::IndexVec;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use std::ops::{Index, IndexMut};
+
+index_vec::define_index_type! {
+    /// An SSA value or an instruction of a function.
+    pub struct Value = u32;
+    DISABLE_MAX_INDEX_CHECK = true;
+}
+
+index_vec::define_index_type! {
+    /// A basic block of a function.
+    pub struct Block = u32;
+    DISABLE_MAX_INDEX_CHECK = true;
+}
+
+index_vec::define_index_type! {
+    /// A stack slot of a function.
+    pub struct Slot = u32;
+}
+
+/// An object that is created unwritten when its function is entered, and dies when that returns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SlotData {
+    /// The size in bytes, which may be 0.
+    pub size: u32,
+    /// 1, 4 or 8.
+    pub align: u32,
+}
+
+/// A basic block.
+#[derive(Clone, Debug, Default)]
+pub struct BlockData {
+    /// What each incoming edge assigns.
+    pub params: SmallVec<[Value; 4]>,
+    /// The instructions, in order.
+    pub insts: Vec<Value>,
+    /// What follows them.
+    pub end: Terminator,
+}
+
+/// A function. Index it by a `Value` for the definition, or by a `Block` for the block.
+#[derive(Clone, Debug)]
+pub struct Function {
+    /// ASCII letters, digits, `_` and `.`.
+    pub name: String,
+    /// The types of its results: at most two.
+    pub results: SmallVec<[Type; 2]>,
+    /// The blocks. The parameters of the first are those of the function.
+    pub blocks: IndexVec<Block, BlockData>,
+    /// The stack slots.
+    pub slots: IndexVec<Slot, SlotData>,
+    pub(super) defs: IndexVec<Value, Def>,
+    pub(super) types: IndexVec<Value, Type>,
+    pub(super) floating: FxHashMap<(Type, Def), Value>,
+}
+
+impl Function {
+    /// The block where every function starts.
+    pub const ENTRY: Block = Block::from_raw_unchecked(0);
+
+    /// A function with only an empty entry block.
+    pub fn new(name: String, params: &[Type], results: &[Type]) -> Function {
+        let mut function = Function {
+            name,
+            results: SmallVec::from_slice(results),
+            blocks: IndexVec::new(),
+            slots: IndexVec::new(),
+            defs: IndexVec::new(),
+            types: IndexVec::new(),
+            floating: FxHashMap::default(),
+        };
+        let entry = function.add_block();
+        for &ty in params {
+            function.add_param(entry, ty);
+        }
+        function
+    }
+
+    /// The parameters of the function.
+    pub fn params(&self) -> &[Value] {
+        &self[Self::ENTRY].params
+    }
+
+    /// One more than the highest value, for sizing tables.
+    pub fn value_count(&self) -> usize {
+        self.defs.len()
+    }
+
+    /// A table with one entry for each value.
+    pub fn value_table<T: Clone>(&self, initial: T) -> IndexVec<Value, T> {
+        index_vec::index_vec![initial; self.defs.len()]
+    }
+
+    /// A table with one entry for each block.
+    pub fn block_table<T: Clone>(&self, initial: T) -> IndexVec<Block, T> {
+        index_vec::index_vec![initial; self.blocks.len()]
+    }
+
+    /// Every instruction, block by block.
+    pub fn insts(&self) -> impl Iterator<Item = Value> {
+        self.blocks.iter().flat_map(|block| block.insts.iter().copied())
+    }
+
+    /// The type of a value.
+    #[inline]
+    pub fn ty(&self, value: Value) -> Type {
+        self.types[value]
+    }
+
+    /// The type that `Op::eval` needs for this operator instruction.
+    #[inline]
+    pub fn operation_type(&self, inst: Value) -> Type {
+        match self[inst] {
+            Def::Op(op, [first, ..]) if op.is_comparison() => self.ty(first),
+            _ => self.ty(inst),
+        }
+    }
+
+    /// The number, if the value is a constant.
+    #[inline]
+    pub fn as_constant(&self, value: Value) -> Option<i64> {
+        match self[value] {
+            Def::Const(number) => Some(number),
+            _ => None,
+        }
+    }
+
+    /// The second result, if the instruction is a call that has one.
+    #[inline]
+    pub fn second_result(&self, inst: Value) -> Option<Value> {
+        match &self[inst] {
+            Def::Call(call) => call.second,
+            _ => None,
+        }
+    }
+
+    /// A new block that ends in `Unreachable`.
+    pub fn add_block(&mut self) -> Block {
+        self.blocks.push(BlockData::default())
+    }
+
+    /// A new last parameter of `block`.
+    pub fn add_param(&mut self, block: Block, ty: Type) -> Value {
+        let param = self.create(Def::Param, ty);
+        self[block].params.push(param);
+        param
+    }
+
+    /// A new value that is not yet in a block. Equal floating values are one and the same.
+    #[inline]
+    pub fn create(&mut self, def: Def, ty: Type) -> Value {
+        let fresh = self.defs.next_idx();
+        if def.is_floating() {
+            let shared = *self.floating.entry((ty, def.clone())).or_insert(fresh);
+            if shared != fresh {
+                return shared;
+            }
+        }
+        self.types.push(ty);
+        self.defs.push(def)
+    }
+
+    /// A new last instruction of `block`.
+    pub fn append(&mut self, block: Block, def: Def, ty: Type) -> Value {
+        let inst = self.create(def, ty);
+        self[block].insts.push(inst);
+        inst
+    }
+
+    /// A new last instruction of `block` that applies `op` and has a result of type `ty`.
+    pub fn append_op(&mut self, block: Block, op: Op, args: &[Value], ty: Type) -> Value {
+        self.append(block, Def::op(op, args), ty)
+    }
+
+    /// The constant made of the low bits of `number`.
+    pub fn constant(&mut self, ty: Type, number: i64) -> Value {
+        self.create(Def::Const(ty.wrap(number)), ty)
+    }
+
+    /// The address of a new stack slot.
+    pub fn add_slot(&mut self, size: u32, align: u32) -> Value {
+        let slot = self.slots.push(SlotData { size, align });
+        self.create(Def::SlotAddress(slot), Type::Ptr)
+    }
+
+    /// The address of a constant object.
+    pub fn data_address(&mut self, data: DataId) -> Value {
+        self.create(Def::DataAddress(data), Type::Ptr)
+    }
+
+    /// Makes every use of `old` mean `new`. `tidy` rewrites the uses and drops the instruction.
+    pub fn replace(&mut self, old: Value, new: Value) {
+        debug_assert!(self.resolve(new) != old && !self[old].is_floating());
+        self[old] = Def::Alias(self.resolve(new));
+    }
+
+    /// What `value` has been replaced by, or `value` itself.
+    #[inline]
+    pub fn resolve(&self, mut value: Value) -> Value {
+        while let Def::Alias(next) = self[value] {
+            value = next;
+        }
+        value
+    }
+
+    /// Brings the operands of one instruction up to date with the replacements so far.
+    #[inline]
+    pub fn resolve_operands(&mut self, inst: Value) {
+        let mut stale = false;
+        self[inst].each_operand(|operand| stale |= matches!(self[operand], Def::Alias(_)));
+        if stale {
+            let mut def = std::mem::replace(&mut self[inst], Def::Removed);
+            def.map_operands(|operand| self.resolve(operand));
+            self[inst] = def;
+        }
+    }
+
+    /// Brings the operands of a block's terminator up to date with the replacements so far.
+    pub fn resolve_end(&mut self, block: Block) {
+        let mut end = std::mem::take(&mut self[block].end);
+        end.map_operands(|operand| self.resolve(operand));
+        self[block].end = end;
+    }
+}
+
+impl Index<Value> for Function {
+    type Output = Def;
+
+    #[inline]
+    fn index(&self, value: Value) -> &Def {
+        &self.defs[value]
+    }
+}
+
+impl IndexMut<Value> for Function {
+    #[inline]
+    fn index_mut(&mut self, value: Value) -> &mut Def {
+        &mut self.defs[value]
+    }
+}
+
+impl Index<Block> for Function {
+    type Output = BlockData;
+
+    #[inline]
+    fn index(&self, block: Block) -> &BlockData {
+        &self.blocks[block]
+    }
+}
+
+impl IndexMut<Block> for Function {
+    #[inline]
+    fn index_mut(&mut self, block: Block) -> &mut BlockData {
+        &mut self.blocks[block]
+    }
+}
