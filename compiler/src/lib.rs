@@ -2,6 +2,16 @@
 
 pub mod context;
 
+pub mod diagnostic;
+
 pub mod ir;
 
+pub mod limits;
+
+pub mod source;
+
+pub mod syntax;
+
 pub mod target;
+
+pub mod tree;

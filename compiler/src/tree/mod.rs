@@ -1,0 +1,16 @@
+//! The typed tree: a checked program with every name resolved and every implicit step written out.
+//!
+//! Methods, traits, patterns, coercions and comparisons of arrays are gone, and each expression
+//! has its final type. The reference interpreter runs this tree, and lowering reads it.
+
+pub(crate) mod arithmetic;
+mod program;
+mod types;
+pub mod visit;
+
+pub use crate::syntax::ast::{BinaryOp, IntType, UnaryOp};
+pub use program::{
+    Block, ConstId, Constant, Expr, ExprKind, FnId, Function, Intrinsic, Local, LocalId, Program,
+    Stmt, StmtKind, TextId,
+};
+pub use types::{EnumDef, EnumId, Field, Integer, Layout, StructDef, StructId, Ty, TyKind, Types};
