@@ -1,0 +1,12 @@
+//! The interpreters. They share their limits, their outcome and their console, and no evaluation.
+
+mod console;
+mod experiment;
+mod machine;
+mod memory;
+mod outcome;
+mod texts;
+
+pub use experiment::{Datum, Event, Experiment, Object, Observation, run_function};
+pub use machine::run_ir;
+pub use outcome::{Fault, FaultKind, Limit, Limits, Outcome, Site, Stop};
