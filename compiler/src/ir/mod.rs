@@ -8,13 +8,19 @@
 //! overwritten since. Any access faults if it is misaligned or leaves a live object.
 
 mod builtin;
+mod check;
 mod function;
 mod inst;
 mod module;
 mod op;
+mod parse;
+mod print;
 
 pub use builtin::Builtin;
+pub use check::{IllFormed, check, check_function};
 pub use function::{Block, BlockData, Function, Slot, SlotData, Value};
 pub use inst::{BlockCopy, Call, Callee, Cell, Def, Edge, Terminator};
 pub use module::{Data, DataId, FuncId, Initial, Module};
 pub use op::{Op, Type};
+pub use parse::{ParseError, parse};
+pub use print::Listing;
