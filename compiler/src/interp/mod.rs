@@ -3,6 +3,8 @@
 mod console;
 mod experiment;
 mod machine;
+#[cfg(test)]
+mod machine_tests;
 mod memory;
 mod outcome;
 mod texts;

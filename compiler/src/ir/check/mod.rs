@@ -3,6 +3,8 @@
 //! Unreachable blocks are allowed. They must be well typed, but any value dominates them.
 
 mod dominance;
+#[cfg(test)]
+mod tests;
 mod typing;
 
 use super::{Block, Data, Def, Function, Initial, Module, Type, Value};

@@ -2,6 +2,8 @@
 
 mod body;
 mod line;
+#[cfg(test)]
+mod tests;
 
 pub use line::ParseError;
 
