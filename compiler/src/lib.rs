@@ -3,6 +3,7 @@
 pub mod context;
 
 pub mod diagnostic;
+
 pub mod interp;
 
 pub mod ir;

@@ -48,9 +48,7 @@ pub fn read_text(reader: impl Read, max_bytes: usize) -> io::Result<String> {
         return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
     }
     let invalid = |message: String| io::Error::new(io::ErrorKind::InvalidData, message);
-    if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [_, 0, _, 0, ..] | [0, _, 0, _, ..] =
-        bytes[..]
-    {
+    if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [_, 0, _, 0, ..] | [0, _, 0, _, ..] = bytes[..] {
         return Err(invalid("the file is encoded as UTF-16; save it as UTF-8".into()));
     }
     let text = std::str::from_utf8(&bytes)

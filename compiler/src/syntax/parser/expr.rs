@@ -290,7 +290,9 @@ impl Parser<'_> {
         use BinaryOp::*;
         match self.peek() {
             T::Operator(Sub | Mul | BitAnd | And) => {}
-            T::Operator(_) | T::Compound(_) | T::Equals | T::As | T::Dot | T::End => return Ok(None),
+            T::Operator(_) | T::Compound(_) | T::Equals | T::As | T::Dot | T::End => {
+                return Ok(None);
+            }
             T::Semicolon | T::Comma | T::CloseParen | T::CloseBracket | T::CloseBrace => {
                 return Ok(None);
             }
