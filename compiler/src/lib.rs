@@ -13,6 +13,9 @@ pub mod limits;
 pub mod source;
 
 pub mod syntax;
+pub mod isa;
+
+pub mod rules;
 
 pub mod target;
 
