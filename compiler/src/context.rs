@@ -1,11 +1,14 @@
 //! What every stage of one compilation shares: the target, the rules, the fuel and the counters.
 
+use crate::rules::{RuleId, RuleSet};
 use crate::target::Target;
 
 /// The state of one compilation. Nothing outlives it, so compilations never affect each other.
-pub struct Context {
+pub struct Context<'r> {
     /// The ISA that code is compiled for.
     pub target: Target,
+    /// The rules that simplify and select.
+    pub rules: &'r RuleSet,
     fuel: u64,
     pass: &'static str,
     steps: Vec<Step>,
@@ -25,16 +28,28 @@ pub struct Step {
 pub enum Action {
     /// A transformation written in Rust.
     Named(&'static str),
+    /// The application of a rule.
+    Rule(RuleId),
 }
 
-impl Context {
+impl Step {
+    /// `rule NAME` or `pass NAME: ACTION`, where `rules` are those of the compilation.
+    pub fn describe(self, rules: &RuleSet) -> String {
+        match self.action {
+            Action::Named(action) => format!("pass {}: {action}", self.pass),
+            Action::Rule(rule) => format!("rule {}", rules[rule].name),
+        }
+    }
+}
+
+impl<'r> Context<'r> {
     /// A context with unlimited fuel.
-    pub fn new(target: Target) -> Context {
-        Context { target, fuel: u64::MAX, pass: "", steps: Vec::new() }
+    pub fn new(target: Target, rules: &'r RuleSet) -> Self {
+        Context { target, rules, fuel: u64::MAX, pass: "", steps: Vec::new() }
     }
 
     /// Allows only the first `fuel` transformations.
-    pub fn with_fuel(self, fuel: u64) -> Context {
+    pub fn with_fuel(self, fuel: u64) -> Self {
         Context { fuel, ..self }
     }
 

@@ -8,12 +8,15 @@ pub mod interp;
 
 pub mod ir;
 
+pub mod isa;
+
 pub mod limits;
 
 pub mod source;
 
 pub mod syntax;
-pub mod isa;
+
+pub mod opt;
 
 pub mod rules;
 

@@ -9,6 +9,7 @@
 
 mod builtin;
 mod check;
+pub mod facts;
 mod function;
 mod inst;
 mod module;

@@ -1,0 +1,222 @@
+//! A checked rule, and its value on concrete inputs.
+
+use super::helper::Helper;
+use super::pattern::Pattern;
+use super::typing::{Class, Typing, Widths};
+use crate::ir::{Op, Type};
+use crate::isa::{Condition, Format, Opcode};
+use crate::target::{Capability, Target, Xlen};
+use index_vec::IndexVec;
+use smallvec::SmallVec;
+use std::ops::Index;
+use std::sync::Arc;
+
+index_vec::define_index_type! {
+    /// A term of one rule. Operands have lower numbers than their users.
+    pub struct TermId = u16;
+}
+
+/// When a rule is tried.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// `rule`: whenever trees or IR are simplified.
+    Simplify,
+    /// `late rule`: an expansion that would hide a pattern from other passes.
+    Late,
+    /// `emit`: the instructions that compute a value.
+    Select,
+    /// `emit` with `branch(CONDITION)` on the left: the instructions that test the condition.
+    Branch,
+}
+
+/// What a term does with its operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Head {
+    /// The matched value with this index in [`Rule::names`].
+    Variable(u8),
+    /// A number, to be wrapped to the type of the term. `true` is -1.
+    Literal(i64),
+    /// `MIN`.
+    Min,
+    /// `MAX`.
+    Max,
+    /// `WIDTH`.
+    Width,
+    /// An operator of the IR. `neg`, `not`, `sgt` and the like are already in the IR's form.
+    Op(Op),
+    /// A function of constants, about which proofs assume nothing.
+    Helper(Helper),
+    /// `once(t)`: whether the matched `t` has no other use. Proofs assume nothing about it.
+    Once,
+    /// A RISC-V instruction that computes a register.
+    Machine(Opcode),
+    /// A RISC-V branch, whose value is whether it is taken.
+    Branch(Condition),
+}
+
+impl Head {
+    /// The number of operands.
+    pub fn arity(self) -> usize {
+        match self {
+            Head::Op(op) => op.arity(),
+            Head::Helper(helper) => helper.arity(),
+            Head::Once => 1,
+            Head::Machine(opcode) if opcode.format() == Format::Unary => 1,
+            Head::Machine(_) | Head::Branch(_) => 2,
+            _ => 0,
+        }
+    }
+
+    /// The value of a literal or a reserved name at this type.
+    #[inline]
+    pub fn number(self, ty: Type) -> Option<i64> {
+        match self {
+            Head::Literal(number) => Some(ty.wrap(number)),
+            Head::Min => Some(ty.min_value()),
+            Head::Max => Some(ty.max_value()),
+            Head::Width => Some(ty.bits().into()),
+            _ => None,
+        }
+    }
+}
+
+/// A node of a rule. Equal terms of one rule are the same node, on whichever side they stand.
+#[derive(Clone, Copy, Debug)]
+pub struct Term {
+    /// What it does.
+    pub head: Head,
+    /// Which of the rule's types it has.
+    pub class: Class,
+    /// Whether the compiler knows its value once the left side has matched.
+    pub is_constant: bool,
+    pub(super) args: [TermId; 3],
+    /// Whether it was written as `sgt`, `sge`, `ugt` or `uge`.
+    pub(super) mirrored: bool,
+    /// Whether it was written inside `i32(..)` or the like.
+    pub(super) ascribed: bool,
+}
+
+impl Term {
+    /// Its operands.
+    #[inline]
+    pub fn args(&self) -> &[TermId] {
+        &self.args[..self.head.arity()]
+    }
+
+    /// The type that `Op::eval` takes for it.
+    pub(super) fn operation_type(&self, rule: &Rule, typing: Typing) -> Type {
+        match self.head {
+            Head::Op(op) if op.is_comparison() => typing[rule[self.args[0]].class],
+            _ => typing[self.class],
+        }
+    }
+}
+
+/// What a rule asks of the target.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Needs {
+    pub xlen: Option<Xlen>,
+    /// Each capability that must be present (`true`) or absent.
+    pub capabilities: SmallVec<[(Capability, bool); 4]>,
+}
+
+/// A well-typed rule. Index it by a `TermId` for the term. It displays as text that parses back.
+#[derive(Clone, Debug)]
+pub struct Rule {
+    /// Unique within its file.
+    pub name: String,
+    /// The file that holds it.
+    pub file: Arc<str>,
+    /// The line of its name, from 1.
+    pub line: u32,
+    /// When it is tried.
+    pub kind: Kind,
+    /// The rule as it was written.
+    pub text: String,
+    /// The names that the left side binds. Those that start in upper case match constants.
+    pub names: Vec<String>,
+    /// Every term, operands first.
+    pub terms: IndexVec<TermId, Term>,
+    /// What it matches. For a branch rule, the condition.
+    pub left: TermId,
+    /// What it gives.
+    pub right: TermId,
+    /// The conjuncts of the guard.
+    pub guards: SmallVec<[TermId; 4]>,
+    pub(super) heading_length: usize,
+    pub(super) widths: Widths,
+    pub(super) needs: Needs,
+    pub(super) pattern: Pattern,
+    pub(super) users: bool,
+}
+
+impl Index<TermId> for Rule {
+    type Output = Term;
+
+    #[inline]
+    fn index(&self, term: TermId) -> &Term {
+        &self.terms[term]
+    }
+}
+
+impl Rule {
+    /// Whether it was added to the built-in rules.
+    pub fn is_users(&self) -> bool {
+        self.users
+    }
+
+    /// Whether its right side is made of RISC-V instructions.
+    pub fn is_selection(&self) -> bool {
+        matches!(self.kind, Kind::Select | Kind::Branch)
+    }
+
+    /// Whether the target has what the rule needs, and lacks what it must lack.
+    #[inline]
+    pub fn applies_to(&self, target: Target) -> bool {
+        self.needs.xlen.is_none_or(|xlen| xlen == target.xlen)
+            && self.needs.capabilities.iter().all(|&(it, wanted)| target.has(it) == wanted)
+    }
+
+    /// Every assignment of types with which it can match at this register width.
+    pub fn typings(&self, xlen: Xlen) -> Vec<Typing> {
+        let mut typings = self.widths.typings(xlen);
+        typings.retain(|typing| {
+            let is_wide = |term: TermId| typing[self[term].class] == Type::I64;
+            self.needs.xlen.is_none_or(|needed| needed == xlen)
+                && (xlen == Xlen::X64 || !self.pattern.terms().any(is_wide))
+        });
+        typings
+    }
+
+    /// The value of a term, given a value for each of `names`. `None` is a fault, or a term with
+    /// machine instructions in it. `once` counts as true.
+    pub fn evaluate(&self, term: TermId, typing: Typing, values: &[i64]) -> Option<i64> {
+        self.evaluate_with(term, typing, &|_, name| values.get(usize::from(name)).copied())
+    }
+
+    /// Whether the guard is true, given a value for each of `names`.
+    pub fn guard_holds(&self, typing: Typing, values: &[i64]) -> bool {
+        self.guards.iter().all(|&guard| self.evaluate(guard, typing, values) == Some(1))
+    }
+
+    pub(super) fn evaluate_with(
+        &self,
+        id: TermId,
+        typing: Typing,
+        variable: &impl Fn(TermId, u8) -> Option<i64>,
+    ) -> Option<i64> {
+        let term = &self[id];
+        let ty = term.operation_type(self, typing);
+        let mut args = [0; 3];
+        for (value, &arg) in args.iter_mut().zip(term.args()) {
+            *value = self.evaluate_with(arg, typing, variable)?;
+        }
+        match term.head {
+            Head::Variable(name) => variable(id, name).map(|value| ty.wrap(value)),
+            Head::Op(op) => op.eval(ty, args),
+            Head::Helper(helper) => Some(helper.eval(ty, args)),
+            Head::Once => Some(1),
+            head => head.number(ty),
+        }
+    }
+}
