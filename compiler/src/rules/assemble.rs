@@ -72,11 +72,12 @@ fn qualifiers(qualifiers: &[Qualifier]) -> Checked<(Types, Needs)> {
         match (capability, scalar_type(token.text), token.text) {
             (Some(capability), ..) => needs.capabilities.push((capability, !negated)),
             (_, Some(ty), _) if !negated => types = types | Types::only(ty),
+            (_, _, "word") if !negated => needs.word = true,
             (_, _, "any") if !negated => types = Types::ANY,
             (_, _, "rv32") if !negated && needs.xlen.is_none() => needs.xlen = Some(Xlen::X32),
             (_, _, "rv64") if !negated && needs.xlen.is_none() => needs.xlen = Some(Xlen::X64),
             _ => {
-                let hint = "`for` lists types (bool, i32, i64, any), one of rv32 and rv64, \
+                let hint = "`for` lists types (bool, i32, i64, any, word), one of rv32 and rv64, \
                             and capabilities (m, zba, zbb, zicond), with `!` before absent ones";
                 return Err(token
                     .span

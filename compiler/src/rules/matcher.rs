@@ -104,7 +104,7 @@ impl<'a, S: Subject> Attempt<'a, S> {
         self.typing = Typing::open(self.xlen);
         rule.pattern.terms().zip(&self.slots).all(|(term, &value)| {
             rule.widths.bind(&mut self.typing, rule[term].class, self.subject.ty(value))
-        })
+        }) && rule.needs.admit(self.typing, self.xlen)
     }
 
     fn meets_conditions(&self) -> bool {

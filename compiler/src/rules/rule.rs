@@ -116,8 +116,17 @@ impl Term {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Needs {
     pub xlen: Option<Xlen>,
+    /// Whether the free types must be as wide as a register.
+    pub word: bool,
     /// Each capability that must be present (`true`) or absent.
     pub capabilities: SmallVec<[(Capability, bool); 4]>,
+}
+
+impl Needs {
+    #[inline]
+    pub fn admit(&self, typing: Typing, xlen: Xlen) -> bool {
+        !self.word || typing.free().all(|ty| ty == xlen.word())
+    }
 }
 
 /// A well-typed rule. Index it by a `TermId` for the term. It displays as text that parses back.
@@ -183,6 +192,7 @@ impl Rule {
         typings.retain(|typing| {
             let is_wide = |term: TermId| typing[self[term].class] == Type::I64;
             self.needs.xlen.is_none_or(|needed| needed == xlen)
+                && self.needs.admit(*typing, xlen)
                 && (xlen == Xlen::X64 || !self.pattern.terms().any(is_wide))
         });
         typings

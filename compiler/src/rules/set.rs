@@ -29,7 +29,23 @@ macro_rules! rule_files {
 }
 
 /// The first rule that matches wins, so the order matters.
-const BUILTIN: &[(&str, &str)] = rule_files!["arithmetic"];
+const BUILTIN: &[(&str, &str)] = rule_files![
+    "arithmetic",
+    "bitwise",
+    "shift",
+    "compare",
+    "choice",
+    "convert",
+    "division",
+    "expand",
+    "select/arithmetic",
+    "select/shift",
+    "select/bits",
+    "select/compare",
+    "select/choice",
+    "select/convert",
+    "select/branch",
+];
 
 index_vec::define_index_type! {
     /// A rule of a set. Adding a file leaves the earlier numbers as they are.
