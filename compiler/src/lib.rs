@@ -12,6 +12,10 @@ pub mod isa;
 
 pub mod limits;
 
+pub mod lower;
+
+pub mod sema;
+
 pub mod source;
 
 pub mod syntax;
@@ -23,3 +27,8 @@ pub mod rules;
 pub mod target;
 
 pub mod tree;
+
+/// Parses and checks a program. Deeply nested ones need a stack of [`limits::STACK_BYTES`].
+pub fn analyze(source: &str, xlen: target::Xlen) -> Result<tree::Program, diagnostic::Diagnostics> {
+    sema::check(&syntax::parse(source)?, xlen)
+}

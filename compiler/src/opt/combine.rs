@@ -222,7 +222,9 @@ fn fold_operator(
             let number = op.eval(function.operation_type(inst), [a, b, c])?;
             Some(("fold constants", Change::Value(function.constant(function.ty(inst), number))))
         }
-        _ if op.is_commutative() => Some(("move a constant right", Change::Def(Def::op(op, &[b, a])))),
+        _ if op.is_commutative() => {
+            Some(("move a constant right", Change::Def(Def::op(op, &[b, a]))))
+        }
         _ => None,
     }
 }

@@ -4,6 +4,7 @@
 //! has its final type. The reference interpreter runs this tree, and lowering reads it.
 
 pub(crate) mod arithmetic;
+mod meaning;
 mod program;
 mod types;
 pub mod visit;

@@ -1,0 +1,124 @@
+//! Comparisons. Those of texts, arrays and `()` are written out in terms of scalar ones.
+
+use super::operators::operation;
+use super::{Body, erroneous, scalar, sequence, unit};
+use crate::source::Span;
+use crate::tree::{BinaryOp, Expr, ExprKind, Intrinsic, Stmt, Ty, TyKind};
+
+impl Body<'_, '_> {
+    pub(super) fn comparison(
+        &mut self,
+        op: BinaryOp,
+        mut left: Expr,
+        mut right: Expr,
+        span: Span,
+    ) -> Expr {
+        use TyKind::Ref;
+        let (written, ordered) = ((left.ty, right.ty), !matches!(op, BinaryOp::Eq | BinaryOp::Ne));
+        // An ordering wants equal types, but its right side is coerced from `&mut` to `&`.
+        let kinds =
+            |body: &Self, a: &Expr, b: &Expr| (body.sema.types[a.ty], body.sema.types[b.ty]);
+        let narrows = matches!(kinds(self, &left, &right), (Ref(true, _), Ref(false, _)));
+        while let (Ref(..), Ref(..)) = kinds(self, &left, &right) {
+            (left, right) = (self.deref(left), self.deref(right));
+        }
+        let mixed_texts = matches!(
+            (left.ty, right.ty),
+            (Ty::STRING, Ty::STR | Ty::STR_REF) | (Ty::STR | Ty::STR_REF, Ty::STRING)
+        );
+        if !(mixed_texts || self.sema.unify(left.ty, right.ty)) {
+            return self.mismatch(right.span, written.0, written.1);
+        }
+        if right.ty == Ty::ERROR || ordered && narrows || !self.is_comparable(left.ty, ordered) {
+            self.report_operands(op, written.0, written.1, span);
+            return erroneous(span);
+        }
+        if self.is_plain(left.ty) {
+            return operation(op, left, right, Ty::BOOL);
+        }
+        let order = self.order(left, right);
+        operation(op, order, scalar(0, Ty::I32, span), Ty::BOOL)
+    }
+
+    fn is_comparable(&self, ty: Ty, ordered: bool) -> bool {
+        match self.sema.types[ty] {
+            TyKind::Array(inner, _) | TyKind::Ref(_, inner) => self.is_comparable(inner, ordered),
+            TyKind::Enum(_) => !ordered,
+            TyKind::Struct(_) | TyKind::CStr | TyKind::Never | TyKind::Error => false,
+            _ => true,
+        }
+    }
+
+    /// Whether the machine compares it as a number.
+    fn is_plain(&self, ty: Ty) -> bool {
+        use TyKind::*;
+        matches!(self.sema.types[ty], Int(_) | Infer(_) | Bool | Char | Enum(_))
+    }
+
+    /// An `i32` that is -1, 0 or 1 as `left` is less than, equal to or greater than `right`.
+    fn order(&mut self, left: Expr, right: Expr) -> Expr {
+        let span = left.span;
+        match self.sema.types[left.ty] {
+            TyKind::Ref(_, target) if target != Ty::STR => {
+                let (left, right) = (self.deref(left), self.deref(right));
+                self.order(left, right)
+            }
+            TyKind::Ref(..) | TyKind::Str | TyKind::String => {
+                let kind = ExprKind::Intrinsic(Intrinsic::Compare, vec![left, right]);
+                Expr { kind, ty: Ty::I32, span }
+            }
+            TyKind::Unit => sequence(vec![left.into(), right.into()], scalar(0, Ty::I32, span)),
+            kind => {
+                let (first, left) = self.hidden_let(left, false);
+                let (second, right) = self.hidden_let(right, false);
+                let mut stmts = vec![first, second];
+                let order = match kind {
+                    TyKind::Array(ty, length) => {
+                        self.array_order(&mut stmts, [left, right], ty, length)
+                    }
+                    _ => {
+                        let test = |op| operation(op, left.clone(), right.clone(), Ty::BOOL);
+                        let number = |op| test(op).wrap(Ty::I32, ExprKind::Cast);
+                        operation(
+                            BinaryOp::Sub,
+                            number(BinaryOp::Gt),
+                            number(BinaryOp::Lt),
+                            Ty::I32,
+                        )
+                    }
+                };
+                sequence(stmts, order)
+            }
+        }
+    }
+
+    /// `let mut order = 0; let mut i = 0; while (order == 0 && i < N) { order = ...; i += 1 } order`
+    fn array_order(
+        &mut self,
+        stmts: &mut Vec<Stmt>,
+        arrays: [Expr; 2],
+        ty: Ty,
+        length: u32,
+    ) -> Expr {
+        let span = arrays[0].span;
+        let (start_order, order) = self.hidden_let(scalar(0, Ty::I32, span), true);
+        let (start_index, index) = self.hidden_let(scalar(0, Ty::USIZE, span), true);
+        let [left, right] = arrays
+            .map(|array| array.wrap(ty, |array| ExprKind::Index(array, Box::new(index.clone()))));
+        let assign = |op, place: &Expr, value| {
+            let kind = ExprKind::Assign(op, Box::new(place.clone()), Box::new(value));
+            Stmt::from(Expr { kind, ty: Ty::UNIT, span })
+        };
+        let test =
+            |op, of: &Expr, bound| operation(op, of.clone(), scalar(bound, of.ty, span), Ty::BOOL);
+        let step = assign(Some(BinaryOp::Add), &index, scalar(1, Ty::USIZE, span));
+        let body = sequence(vec![assign(None, &order, self.order(left, right)), step], unit(span));
+        let (equal, more) =
+            (test(BinaryOp::Eq, &order, 0), test(BinaryOp::Lt, &index, length.into()));
+        let condition = operation(BinaryOp::And, equal, more, Ty::BOOL);
+        let search =
+            condition.wrap(Ty::UNIT, |condition| ExprKind::While(condition, Box::new(body)));
+        stmts.extend([start_order, start_index, search.into()]);
+        order
+    }
+}
