@@ -1,0 +1,4 @@
+//! Tests of the emulator through its library and its command.
+
+mod instructions;
+mod programs;
