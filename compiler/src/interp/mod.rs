@@ -7,8 +7,10 @@ mod machine;
 mod machine_tests;
 mod memory;
 mod outcome;
+mod reference;
 mod texts;
 
 pub use experiment::{Datum, Event, Experiment, Object, Observation, run_function};
 pub use machine::run_ir;
 pub use outcome::{Fault, FaultKind, Limit, Limits, Outcome, Site, Stop};
+pub use reference::{Coverage, run_tree, run_tree_with_coverage};

@@ -4,14 +4,19 @@
 //! has its final type. The reference interpreter runs this tree, and lowering reads it.
 
 pub(crate) mod arithmetic;
+mod display;
+mod fold;
 mod meaning;
 mod program;
+mod simplify;
 mod types;
 pub mod visit;
 
 pub use crate::syntax::ast::{BinaryOp, IntType, UnaryOp};
+pub use fold::fold;
 pub use program::{
     Block, ConstId, Constant, Expr, ExprKind, FnId, Function, Intrinsic, Local, LocalId, Program,
     Stmt, StmtKind, TextId,
 };
+pub use simplify::simplify;
 pub use types::{EnumDef, EnumId, Field, Integer, Layout, StructDef, StructId, Ty, TyKind, Types};

@@ -1,0 +1,38 @@
+//! The reference interpreter, which defines what a program means.
+//!
+//! It shares no evaluation code with the IR, the folder or lowering. To be fast, and to recurse
+//! without using the host's stack, it first flattens the typed tree into three-address code
+//! (`flatten`) and then runs that (`run`). Every scalar takes one 64-bit cell of one flat memory.
+//!
+//! Each cell has an *owner*: a serial number for the life of the variable that it belongs to. A
+//! reference holds an address and the owner at the time of the borrow, so a dangling one is noticed
+//! even after its memory has been used again. Only variables that are borrowed or declared without
+//! a value pay for this.
+
+mod code;
+mod flatten;
+mod places;
+mod run;
+mod services;
+
+use super::{Limits, Outcome};
+use crate::source::Span;
+use crate::tree::Program;
+use std::collections::BTreeMap;
+
+/// For the span of each statement, block and block's tail: whether a run ever started it.
+pub type Coverage = BTreeMap<Span, bool>;
+
+/// Runs a program on this input. A fault comes with its place in the source.
+pub fn run_tree(program: &Program, input: &[u8], limits: Limits) -> Outcome {
+    run::run(program, flatten::flatten(program, false), input, limits).0
+}
+
+/// Like [`run_tree`], and also tells which parts of the program were executed.
+pub fn run_tree_with_coverage(
+    program: &Program,
+    input: &[u8],
+    limits: Limits,
+) -> (Outcome, Coverage) {
+    run::run(program, flatten::flatten(program, true), input, limits)
+}

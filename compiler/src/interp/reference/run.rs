@@ -1,0 +1,339 @@
+//! The loop that runs flat code.
+
+use super::Coverage;
+use super::code::{Birth, Cell, Code, Range, Step};
+use super::services::Services;
+use crate::interp::{Fault, FaultKind, Limit, Limits, Outcome, Site, Stop};
+use crate::tree::{FnId, Intrinsic, Program};
+use std::ops;
+
+/// The low bit of an owner: the cell has not been written yet.
+const UNWRITTEN: u32 = 1;
+/// The owner of a cell that no reference may reach.
+const NOBODY: u32 = 0;
+/// The owner of constants.
+const FOR_EVER: u32 = 2;
+/// How many cells a block operation handles for the price of one step.
+const CELLS_PER_STEP: u32 = 8;
+
+/// Why the loop ended. A fault gets its place afterwards.
+pub(super) enum Halt {
+    Exit(u8),
+    Fault(FaultKind),
+    Limit(Limit),
+}
+
+impl From<Limit> for Halt {
+    fn from(limit: Limit) -> Halt {
+        Halt::Limit(limit)
+    }
+}
+
+pub(super) fn run(
+    program: &Program,
+    mut code: Code,
+    input: &[u8],
+    limits: Limits,
+) -> (Outcome, Coverage) {
+    let mut machine = Machine {
+        owners: vec![FOR_EVER; code.constants.len()],
+        memory: std::mem::take(&mut code.constants),
+        last_owner: FOR_EVER,
+        variables: Vec::new(),
+        temporaries: Vec::new(),
+        calls: Vec::new(),
+        services: Services::new(program, input, limits),
+        reached: vec![false; code.steps.len()],
+        limits,
+        block_steps: 0,
+    };
+    let mut cursor = Cursor { next: 0, frame: machine.memory.len(), steps: 0 };
+    let Err(halt) = machine.execute(&code, program.main, &mut cursor);
+    let stop = match halt {
+        Halt::Exit(status) => Stop::Exit(status),
+        Halt::Limit(limit) => Stop::Limit(limit),
+        Halt::Fault(kind) => {
+            let span = code.spans[cursor.next - 1];
+            Stop::Fault(Fault { kind, site: Site::Source(span.start..span.end) })
+        }
+    };
+    let mut coverage = Coverage::new();
+    for ((step, span), reached) in code.steps.iter().zip(code.spans).zip(machine.reached) {
+        if let Step::Cover = step {
+            *coverage.entry(span).or_default() |= reached;
+        }
+    }
+    let steps = cursor.steps + machine.block_steps;
+    (Outcome { output: machine.services.into_output(), stop, steps }, coverage)
+}
+
+/// What changes at every step, kept apart so that it can stay in registers.
+struct Cursor {
+    next: usize,
+    frame: usize,
+    steps: u64,
+}
+
+/// A call in progress.
+struct Call {
+    return_to: usize,
+    callers_frame: usize,
+    /// How many owned variables and temporaries its callers have.
+    variables: usize,
+    temporaries: usize,
+}
+
+struct Machine<'a> {
+    memory: Vec<u64>,
+    owners: Vec<u32>,
+    last_owner: u32,
+    /// The cells of each live variable that has an owner, oldest first.
+    variables: Vec<ops::Range<usize>>,
+    temporaries: Vec<ops::Range<usize>>,
+    calls: Vec<Call>,
+    services: Services<'a>,
+    reached: Vec<bool>,
+    limits: Limits,
+    block_steps: u64,
+}
+
+fn divide(range: Range, left: u64, right: u64) -> Result<(u64, u64), Halt> {
+    let (a, b) = (left as i64, right as i64);
+    let (quotient, remainder) = match range {
+        _ if right == 0 => return Err(Halt::Fault(FaultKind::DivisionByZero)),
+        Range::I32 if a != i32::MIN.into() || b != -1 => {
+            ((a as i32 / b as i32).into(), (a as i32 % b as i32).into())
+        }
+        Range::I64 if a != i64::MIN || b != -1 => (a / b, a % b),
+        Range::I32 | Range::I64 => return Err(Halt::Fault(FaultKind::DivisionOverflow)),
+        _ => return Ok((left / right, left % right)),
+    };
+    Ok((quotient as u64, remainder as u64))
+}
+
+#[inline(always)]
+fn require(condition: bool, otherwise: FaultKind) -> Result<(), Halt> {
+    if condition { Ok(()) } else { Err(Halt::Fault(otherwise)) }
+}
+
+impl Machine<'_> {
+    #[inline(always)]
+    fn execute(
+        &mut self,
+        code: &Code,
+        main: FnId,
+        at: &mut Cursor,
+    ) -> Result<std::convert::Infallible, Halt> {
+        self.call(code, main, Cell::in_frame(0), at)?;
+        loop {
+            let step = &code.steps[at.next];
+            at.next += 1;
+            at.steps += 1;
+            self.step(code, step, at)?;
+        }
+    }
+
+    #[inline(always)]
+    fn step(&mut self, code: &Code, step: &Step, at: &mut Cursor) -> Result<(), Halt> {
+        let frame = at.frame;
+        let get = |cell: Cell| self.memory[cell.address(frame)];
+        let via = |pointer: Cell, offset: u32| get(pointer) as u32 as usize + offset as usize;
+        let (to, value) = match *step {
+            Step::Add(range, [to, a, b]) => (to, range.wrap(get(a).wrapping_add(get(b)))),
+            Step::Sub(range, [to, a, b]) => (to, range.wrap(get(a).wrapping_sub(get(b)))),
+            Step::Mul(range, [to, a, b]) => (to, range.wrap(get(a).wrapping_mul(get(b)))),
+            Step::Div(range, [to, a, b]) => (to, divide(range, get(a), get(b))?.0),
+            Step::Rem(range, [to, a, b]) => (to, divide(range, get(a), get(b))?.1),
+            Step::And([to, a, b]) => (to, get(a) & get(b)),
+            Step::Or([to, a, b]) => (to, get(a) | get(b)),
+            Step::Xor(range, [to, a, b]) => (to, range.wrap(get(a) ^ get(b))),
+            Step::Shl(range, [to, a, b]) => (to, range.wrap(get(a) << range.shift_count(get(b)))),
+            Step::Shr(Range::U64, [to, a, b]) => (to, get(a) >> Range::U64.shift_count(get(b))),
+            Step::Shr(range, [to, a, b]) => {
+                (to, (get(a) as i64 >> range.shift_count(get(b))) as u64)
+            }
+            Step::Compare(test, [to, a, b]) => (to, test.holds(get(a), get(b)).into()),
+            Step::Move { to, from } => (to, get(from)),
+            Step::AddressOf { to, of } => (to, of.address(frame) as u64),
+            Step::Element { to, array, index, stride, length } => {
+                require(get(index) < length.into(), FaultKind::IndexOutOfRange)?;
+                (to, array.address(frame) as u64 + get(index) * u64::from(stride))
+            }
+            Step::ElementVia { to, pointer, index, stride, length } => {
+                require(get(index) < length.into(), FaultKind::IndexOutOfRange)?;
+                (to, get(pointer) + get(index) * u64::from(stride))
+            }
+            Step::Load { to, pointer, offset } => (to, self.memory[via(pointer, offset)]),
+            Step::Borrow { to, pointer, offset } => {
+                let address = via(pointer, offset);
+                (to, u64::from(self.owners[address] & !UNWRITTEN) << 32 | address as u64)
+            }
+            Step::Store { pointer, offset, from } => {
+                let (address, value) = (via(pointer, offset), get(from));
+                self.memory[address] = value;
+                return Ok(());
+            }
+            Step::RequireAlive { reference } => return self.require_alive(get(reference)),
+            Step::JumpIf { test, left, right, target } => {
+                if test.holds(get(left), get(right)) {
+                    at.next = target as usize;
+                }
+                return Ok(());
+            }
+            Step::Jump { target } => {
+                at.next = target as usize;
+                return self.check_steps(at.steps);
+            }
+            Step::Call { callee, frame } => return self.call(code, callee, frame, at),
+            Step::Return { from, size } => return self.leave(from, size, at),
+            _ => return self.uncommon_step(step, at.next - 1, frame),
+        };
+        self.memory[to.address(frame)] = value;
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn uncommon_step(&mut self, step: &Step, position: usize, frame: usize) -> Result<(), Halt> {
+        let at = |cell: Cell| cell.address(frame);
+        let via =
+            |pointer: Cell, offset: u32| self.memory[at(pointer)] as u32 as usize + offset as usize;
+        let cells = |start: usize, size: u32| start..start + size as usize;
+        match *step {
+            Step::MoveBlock { to, from, size } => self.copy(at(to), at(from), size),
+            Step::LoadBlock { to, pointer, offset, size } => {
+                self.copy(at(to), via(pointer, offset), size)
+            }
+            Step::StoreBlock { pointer, offset, from, size } => {
+                self.copy(via(pointer, offset), at(from), size)
+            }
+            Step::Replicate { at: start, mut size, total } => {
+                while size < total {
+                    self.copy(at(start.plus(size)), at(start), size.min(total - size));
+                    size *= 2;
+                }
+            }
+            Step::Begin { at: start, size, birth } => self.begin(cells(at(start), size), birth),
+            Step::End { keep } => {
+                let callers = self.calls.last().map_or(0, |call| call.variables);
+                end_lives(&mut self.owners, &mut self.variables, callers + keep as usize);
+            }
+            Step::RequireWritten { pointer, offset, size } => {
+                let owners = &self.owners[cells(via(pointer, offset), size)];
+                require(
+                    owners.iter().all(|owner| owner & UNWRITTEN == 0),
+                    FaultKind::Uninitialized,
+                )?;
+            }
+            Step::MarkWritten { pointer, offset, size } => {
+                let written = cells(via(pointer, offset), size);
+                self.owners[written].iter_mut().for_each(|owner| *owner &= !UNWRITTEN);
+            }
+            Step::Intrinsic { which: Intrinsic::Append, at: args, .. } => {
+                let (string, suffix) = (via(args, 0), self.memory[at(args) + 1]);
+                self.require_alive(self.memory[at(args)])?;
+                require(self.owners[string] & UNWRITTEN == 0, FaultKind::Uninitialized)?;
+                self.memory[string] = self.services.join(self.memory[string], suffix)?;
+            }
+            Step::Intrinsic { which, at: args, range } => {
+                self.memory[at(args)] =
+                    self.services.perform(which, &self.memory[at(args)..], range)?;
+            }
+            Step::Cover => self.reached[position] = true,
+            _ => unreachable!("the main loop runs the other steps"),
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn require_alive(&self, reference: u64) -> Result<(), Halt> {
+        let owner = self.owners[reference as u32 as usize] & !UNWRITTEN;
+        require(u64::from(owner) == reference >> 32, FaultKind::Dangling)
+    }
+
+    /// Every loop has a `Jump`, so it is enough to look there and at calls.
+    #[inline(always)]
+    fn check_steps(&self, steps: u64) -> Result<(), Halt> {
+        if steps + self.block_steps > self.limits.steps { Err(Limit::Steps.into()) } else { Ok(()) }
+    }
+
+    fn copy(&mut self, to: usize, from: usize, size: u32) {
+        self.memory.copy_within(from..from + size as usize, to);
+        self.block_steps += u64::from(size / CELLS_PER_STEP);
+    }
+
+    fn begin(&mut self, cells: ops::Range<usize>, birth: Birth) {
+        self.last_owner = self.last_owner.wrapping_add(2).max(FOR_EVER + 2);
+        let was_alive = self.owners[cells.start] != NOBODY;
+        let unwritten = if birth == Birth::Uninitialised { UNWRITTEN } else { 0 };
+        self.owners[cells.clone()].fill(self.last_owner | unwritten);
+        self.block_steps += cells.len() as u64 / u64::from(CELLS_PER_STEP);
+        match birth {
+            Birth::Temporary if was_alive => {}
+            Birth::Temporary => self.temporaries.push(cells),
+            _ => self.variables.push(cells),
+        }
+    }
+
+    #[inline(always)]
+    fn call(
+        &mut self,
+        code: &Code,
+        callee: FnId,
+        frame: Cell,
+        at: &mut Cursor,
+    ) -> Result<(), Halt> {
+        if self.calls.len() >= self.limits.depth as usize {
+            return Err(Limit::Depth.into());
+        }
+        let (variables, temporaries) = (self.variables.len(), self.temporaries.len());
+        self.calls.push(Call {
+            return_to: at.next,
+            callers_frame: at.frame,
+            variables,
+            temporaries,
+        });
+        let routine = code.routines[callee];
+        (at.next, at.frame) = (routine.entry as usize, frame.address(at.frame));
+        let end = at.frame + routine.frame_size as usize;
+        if end > self.memory.len() {
+            self.grow(end)?;
+        }
+        self.check_steps(at.steps)
+    }
+
+    #[cold]
+    fn grow(&mut self, cells: usize) -> Result<(), Limit> {
+        let extra = cells - self.memory.len();
+        let allowed = (self.limits.memory / size_of::<u64>() as u64).min(u32::MAX.into());
+        if cells as u64 > allowed
+            || self.memory.try_reserve(extra).is_err()
+            || self.owners.try_reserve(extra).is_err()
+        {
+            return Err(Limit::Memory);
+        }
+        self.memory.resize(cells, 0);
+        self.owners.resize(cells, NOBODY);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn leave(&mut self, from: Cell, size: u32, at: &mut Cursor) -> Result<(), Halt> {
+        match size {
+            0 => {}
+            1 => self.memory[at.frame] = self.memory[from.address(at.frame)],
+            _ => self.copy(at.frame, from.address(at.frame), size),
+        }
+        let call = self.calls.pop().filter(|_| !self.calls.is_empty()).ok_or(Halt::Exit(0))?;
+        end_lives(&mut self.owners, &mut self.variables, call.variables);
+        end_lives(&mut self.owners, &mut self.temporaries, call.temporaries);
+        (at.next, at.frame) = (call.return_to, call.callers_frame);
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn end_lives(owners: &mut [u32], living: &mut Vec<ops::Range<usize>>, keep: usize) {
+    if living.len() > keep {
+        living.drain(keep..).for_each(|cells| owners[cells].fill(NOBODY));
+    }
+}
