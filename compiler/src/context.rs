@@ -12,6 +12,7 @@ pub struct Context<'r> {
     fuel: u64,
     pass: &'static str,
     steps: Vec<Step>,
+    selections: Vec<RuleId>,
 }
 
 /// One transformation, which cost one unit of fuel.
@@ -45,7 +46,14 @@ impl Step {
 impl<'r> Context<'r> {
     /// A context with unlimited fuel.
     pub fn new(target: Target, rules: &'r RuleSet) -> Self {
-        Context { target, rules, fuel: u64::MAX, pass: "", steps: Vec::new() }
+        Context {
+            target,
+            rules,
+            fuel: u64::MAX,
+            pass: "",
+            steps: Vec::new(),
+            selections: Vec::new(),
+        }
     }
 
     /// Allows only the first `fuel` transformations.
@@ -67,9 +75,26 @@ impl<'r> Context<'r> {
         allowed
     }
 
+    /// Runs `work`, and returns whether it made any transformation.
+    pub(crate) fn changes(&mut self, work: impl FnOnce(&mut Self)) -> bool {
+        let before = self.steps.len();
+        work(self);
+        self.steps.len() != before
+    }
+
     /// Every transformation so far, in order. With fuel `n`, exactly the first `n` happen.
     pub fn steps(&self) -> &[Step] {
         &self.steps
+    }
+
+    /// The selection rule of every operator and branch so far. Code cannot do without them, so
+    /// they cost no fuel.
+    pub fn selections(&self) -> &[RuleId] {
+        &self.selections
+    }
+
+    pub(crate) fn note_selection(&mut self, rule: RuleId) {
+        self.selections.push(rule);
     }
 
     /// The pass that is running or ran last. After a panic, it names the culprit.

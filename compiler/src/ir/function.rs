@@ -57,6 +57,8 @@ pub struct Function {
     pub(super) defs: IndexVec<Value, Def>,
     pub(super) types: IndexVec<Value, Type>,
     pub(super) floating: FxHashMap<(Type, Def), Value>,
+    /// One bit for each pass that has found nothing to do since the last change.
+    pub(crate) settled_passes: u64,
 }
 
 impl Function {
@@ -73,6 +75,7 @@ impl Function {
             defs: IndexVec::new(),
             types: IndexVec::new(),
             floating: FxHashMap::default(),
+            settled_passes: 0,
         };
         let entry = function.add_block();
         for &ty in params {
@@ -139,6 +142,22 @@ impl Function {
         }
     }
 
+    /// Whether the instruction is pure and cannot fault, so that it may run where it did not.
+    pub fn is_speculatable(&self, inst: Value) -> bool {
+        match self[inst] {
+            Def::Op(op, [_, divisor, _]) if op.is_division() => {
+                self.as_constant(divisor).is_some_and(|divisor| divisor != 0 && divisor != -1)
+            }
+            Def::Op(..) | Def::Offset(_) => true,
+            _ => false,
+        }
+    }
+
+    /// The number of instructions and blocks: the size that thresholds are stated in.
+    pub fn size(&self) -> usize {
+        self.blocks.iter().map(|block| block.insts.len() + 1).sum()
+    }
+
     /// A new block that ends in `Unreachable`.
     pub fn add_block(&mut self) -> Block {
         self.blocks.push(BlockData::default())
@@ -175,6 +194,15 @@ impl Function {
     /// A new last instruction of `block` that applies `op` and has a result of type `ty`.
     pub fn append_op(&mut self, block: Block, op: Op, args: &[Value], ty: Type) -> Value {
         self.append(block, Def::op(op, args), ty)
+    }
+
+    /// `address` moved by a constant, computed at the end of `block` unless the constant is 0.
+    pub fn append_offset(&mut self, block: Block, address: Value, word: Type, bytes: i64) -> Value {
+        if bytes == 0 {
+            return address;
+        }
+        let bytes = self.constant(word, bytes);
+        self.append(block, Def::Offset([address, bytes]), Type::Ptr)
     }
 
     /// The constant made of the low bits of `number`.

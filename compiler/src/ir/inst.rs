@@ -155,6 +155,11 @@ impl Def {
         matches!(self, Def::Const(_) | Def::SlotAddress(_) | Def::DataAddress(_))
     }
 
+    /// Whether the running pass has replaced or removed the value.
+    pub fn is_gone(&self) -> bool {
+        matches!(self, Def::Alias(_) | Def::Removed)
+    }
+
     /// Whether the result depends on the operands alone, and nothing is written. It may fault.
     pub fn is_pure(&self) -> bool {
         matches!(self, Def::Op(..) | Def::Offset(_) | Def::Element { .. } | Def::SameAddress(_))

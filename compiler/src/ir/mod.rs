@@ -8,20 +8,30 @@
 //! overwritten since. Any access faults if it is misaligned or leaves a live object.
 
 mod builtin;
+mod call_graph;
+mod cfg;
 mod check;
 pub mod facts;
 mod function;
 mod inst;
+mod loops;
 mod module;
+mod nearby_facts;
 mod op;
 mod parse;
 mod print;
+mod tidy;
 
 pub use builtin::Builtin;
+pub use call_graph::CallGraph;
+pub(crate) use cfg::immediate_dominators;
+pub use cfg::{Cfg, EdgeId, Predecessors};
 pub use check::{IllFormed, check, check_function};
 pub use function::{Block, BlockData, Function, Slot, SlotData, Value};
 pub use inst::{BlockCopy, Call, Callee, Cell, Def, Edge, Terminator};
+pub use loops::{Loop, LoopId, Loops};
 pub use module::{Data, DataId, FuncId, Initial, Module};
 pub use op::{Op, Type};
 pub use parse::{ParseError, parse};
 pub use print::Listing;
+pub(crate) use tidy::postorder;

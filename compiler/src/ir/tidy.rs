@@ -1,0 +1,127 @@
+//! Restores the form that analyses assume, after a pass has edited a function.
+
+use super::{Block, Def, Function, Value};
+use index_vec::IndexVec;
+use std::mem::{replace, take};
+
+impl Function {
+    /// Drops unreachable blocks and the instructions and block parameters that were replaced or
+    /// removed, updates their uses, and numbers the blocks in reverse postorder. Values keep
+    /// their numbers.
+    ///
+    /// Afterwards a definition comes before its uses, and an edge leads to an earlier block or to
+    /// its own only if it closes a cycle.
+    pub fn tidy(&mut self) {
+        self.settled_passes = 0;
+        self.order_blocks();
+        self.drop_gone_params();
+        for block in self.blocks.indices() {
+            let mut insts = take(&mut self[block].insts);
+            insts.retain(|&inst| {
+                self.resolve_operands(inst);
+                !self[inst].is_gone()
+            });
+            self[block].insts = insts;
+            self.resolve_end(block);
+        }
+    }
+
+    fn drop_gone_params(&mut self) {
+        let is_gone = |param: &Value| self.defs[*param].is_gone();
+        if !self.blocks.iter().any(|block| block.params.iter().any(is_gone)) {
+            return;
+        }
+        for block in self.blocks.indices() {
+            let mut end = take(&mut self.blocks[block].end);
+            for edge in end.edges_mut() {
+                let mut params = self.blocks[edge.block].params.iter();
+                edge.args.retain(|_| !params.next().is_some_and(is_gone));
+            }
+            self.blocks[block].end = end;
+        }
+        self.blocks.iter_mut().for_each(|block| block.params.retain(|param| !is_gone(param)));
+    }
+
+    fn order_blocks(&mut self) {
+        let mut order = postorder(self.blocks.len(), 0, |block, nth| {
+            // The last edge is explored first, so that source order survives.
+            let edges = self.blocks.raw[block].end.edges();
+            edges.iter().rev().nth(nth).map(|edge| edge.block.index())
+        });
+        order.reverse();
+        if order.iter().copied().eq(0..self.blocks.len()) {
+            return;
+        }
+        let mut renumbered = self.block_table(Self::ENTRY);
+        for (new, &old) in order.iter().enumerate() {
+            renumbered.raw[old] = Block::new(new);
+        }
+        self.blocks = order.iter().map(|&old| take(&mut self.blocks.raw[old])).collect();
+        for edge in self.blocks.iter_mut().flat_map(|block| block.end.edges_mut()) {
+            edge.block = renumbered[edge.block];
+        }
+    }
+
+    /// Renumbers the values and slots of a tidy function, forgetting those that nothing mentions.
+    pub(crate) fn compact(&mut self) {
+        let mut old = Function::new(String::new(), &[], &[]);
+        std::mem::swap(&mut self.defs, &mut old.defs);
+        std::mem::swap(&mut self.types, &mut old.types);
+        let old_slots = take(&mut self.slots);
+        self.floating.clear();
+
+        let mut renumbered: IndexVec<Value, Option<Value>> = old.value_table(None);
+        let mut blocks = take(&mut self.blocks);
+        let mut carry = |value: Value, function: &mut Function| {
+            *renumbered[value].get_or_insert_with(|| {
+                let mut def = replace(&mut old[value], Def::Removed);
+                if let Def::SlotAddress(slot) = &mut def {
+                    *slot = function.slots.push(old_slots[*slot]);
+                }
+                function.create(def, old.ty(value))
+            })
+        };
+        for block in &mut blocks {
+            block.params.iter_mut().for_each(|param| *param = carry(*param, self));
+            for inst in &mut block.insts {
+                *inst = carry(*inst, self);
+                let mut def = replace(&mut self[*inst], Def::Removed);
+                def.map_operands(|operand| carry(operand, self));
+                if let Def::Call(call) = &mut def {
+                    call.second = call.second.map(|second| carry(second, self));
+                }
+                self[*inst] = def;
+            }
+            block.end.map_operands(|operand| carry(operand, self));
+        }
+        self.blocks = blocks;
+    }
+}
+
+/// The nodes that `root` reaches, each after its descendants. `successor(node, n)` is the nth.
+pub(crate) fn postorder(
+    nodes: usize,
+    root: usize,
+    successor: impl Fn(usize, usize) -> Option<usize>,
+) -> Vec<usize> {
+    let mut seen = vec![false; nodes];
+    let mut order = Vec::with_capacity(nodes);
+    let mut path = Vec::with_capacity(nodes);
+    path.push((root, 0));
+    seen[root] = true;
+    while let Some((node, explored)) = path.last_mut() {
+        match successor(*node, *explored) {
+            Some(next) => {
+                *explored += 1;
+                if !replace(&mut seen[next], true) {
+                    path.push((next, 0));
+                }
+            }
+            None => {
+                order.push(*node);
+                path.pop();
+            }
+        }
+    }
+    order
+}
