@@ -14,21 +14,10 @@ use smallvec::SmallVec;
 
 /// How many rewrites one instruction of the input may set off.
 const REWRITES_PER_INSTRUCTION: u32 = 48;
-/// How far below a value its facts are worked out, where the caller has none.
-const FACT_DEPTH: u32 = 2;
 
 /// Simplifies a tidy function, and leaves it tidy.
 pub fn combine(function: &mut Function, context: &mut Context) {
-    sweep(function, context, Kind::Simplify);
-}
-
-/// As [`combine`], with the `late` rules too.
-pub fn combine_late(function: &mut Function, context: &mut Context) {
-    sweep(function, context, Kind::Late);
-}
-
-fn sweep(function: &mut Function, context: &mut Context, kind: Kind) {
-    let mut combiner = Combiner::new(function, kind);
+    let mut combiner = Combiner::new(function, Kind::Simplify);
     let mut spare = Vec::new();
     for block in function.blocks.indices() {
         let mut before = std::mem::take(&mut function[block].insts);
@@ -63,12 +52,7 @@ enum Change {
 impl Combiner {
     /// `kind` is `Kind::Simplify` or `Kind::Late`.
     pub(crate) fn new(function: &Function, kind: Kind) -> Combiner {
-        let mut uses = function.value_table(0);
-        for block in &function.blocks {
-            let mut count = |value: Value| uses[value] += 1;
-            block.insts.iter().for_each(|&inst| function[inst].each_operand(&mut count));
-            block.end.each_operand(count);
-        }
+        let uses = function.use_counts();
         Combiner { kind, uses, rewrites_left: 0, growth_left: 1024 + function.value_count() / 4 }
     }
 
@@ -244,22 +228,6 @@ struct View<'a> {
     facts: KnownFacts<'a>,
 }
 
-impl View<'_> {
-    fn facts_within(&self, value: Value, depth: u32) -> Facts {
-        let ty = self.function.ty(value);
-        match (&self.function[value], (self.facts)(value)) {
-            (&Def::Const(number), _) => Facts::constant(ty, number),
-            (_, Some(known)) => known,
-            (&Def::Op(op, args), None) if depth > 0 => {
-                let mut operands = [Facts::any(ty); 3];
-                (0..op.arity()).for_each(|i| operands[i] = self.facts_within(args[i], depth - 1));
-                Facts::of(op, self.function.operation_type(value), operands)
-            }
-            _ => Facts::any(ty),
-        }
-    }
-}
-
 impl Subject for View<'_> {
     type Value = Value;
 
@@ -283,7 +251,7 @@ impl Subject for View<'_> {
     }
 
     fn facts(&self, value: Value) -> Option<Facts> {
-        Some(self.facts_within(value, FACT_DEPTH))
+        Some(self.function.nearby_facts(value, self.facts))
     }
 
     fn is_used_once(&self, value: Value) -> bool {

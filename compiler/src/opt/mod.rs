@@ -1,3 +1,37 @@
-//! The optimizer.
+//! The optimizer: a table of passes, a driver, and one file for each pass.
 
-pub mod combine;
+mod analysis;
+mod driver;
+pub(crate) mod edit;
+mod table;
+
+mod adce;
+pub(crate) mod addresses;
+mod calls;
+mod combine;
+mod dce;
+mod dead_functions;
+mod exit_tests;
+mod gvn;
+mod if_convert;
+mod in_place;
+mod inline;
+mod licm;
+mod loads;
+mod lower_copies;
+mod mem2reg;
+mod promote;
+mod ranges;
+mod rotate;
+mod sccp;
+mod share_data;
+mod simplify_cfg;
+mod sroa;
+mod stores;
+mod strength;
+mod tail_recursion;
+mod thread;
+mod unroll;
+
+pub use driver::{Halted, Observer, Pipeline, Subject, UnknownPass};
+pub use table::{PASSES, Pass, Run};

@@ -1,0 +1,143 @@
+//! Which object each address points into, and which objects have had their address given away.
+
+use super::effects::Effects;
+use crate::ir::{Def, Function, Op, Slot, Terminator, Type, Value};
+use index_vec::{IndexVec, index_vec};
+
+/// What an address is derived from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Object {
+    /// Nothing yet, or the null address.
+    Nothing,
+    Slot(Slot),
+    /// Constant data, which nothing writes.
+    Data,
+    /// The nth parameter. It was fixed before the function's slots came to be.
+    Param(u32),
+    /// Loaded, returned by a call, or one of several.
+    Unknown,
+}
+
+/// The objects of one function.
+pub struct Objects {
+    of_value: IndexVec<Value, Object>,
+    /// Whether an `Unknown` address can point into the slot.
+    pub escaped_slots: IndexVec<Slot, bool>,
+    /// Whether an `Unknown` address, or one that outlives the call, derives from the parameter.
+    pub escaped_params: Vec<bool>,
+}
+
+impl Objects {
+    pub fn new(function: &Function, effects: &Effects) -> Objects {
+        let mut objects = Objects {
+            of_value: function.value_table(Object::Nothing),
+            escaped_slots: index_vec![false; function.slots.len()],
+            escaped_params: vec![false; function.params().len()],
+        };
+        for (&param, nth) in function.params().iter().zip(0..) {
+            objects.of_value[param] = Object::Param(nth);
+        }
+        while objects.sweep(function, effects) {}
+        objects
+    }
+
+    /// The object of an address. One that was made after the analysis may point anywhere, even
+    /// into a slot that has not escaped, and gives `None`.
+    #[inline]
+    pub fn of(&self, function: &Function, address: Value) -> Option<Object> {
+        match function[address] {
+            Def::SlotAddress(slot) => Some(Object::Slot(slot)),
+            Def::DataAddress(_) => Some(Object::Data),
+            _ => self.of_value.get(address).copied(),
+        }
+    }
+
+    /// Whether a write to one of the objects can change the other.
+    #[inline]
+    pub fn may_be_same(&self, first: Object, second: Object) -> bool {
+        match (first, second) {
+            (Object::Data, _) | (_, Object::Data) => false,
+            (Object::Slot(a), Object::Slot(b)) => a == b,
+            (Object::Slot(slot), other) | (other, Object::Slot(slot)) => {
+                other == Object::Unknown && self.escaped_slots[slot]
+            }
+            _ => true,
+        }
+    }
+
+    /// Goes through the function once. Returns whether a block that it had passed has changed.
+    fn sweep(&mut self, function: &Function, effects: &Effects) -> bool {
+        let mut again = false;
+        for (block, data) in function.blocks.iter_enumerated() {
+            data.insts.iter().for_each(|&inst| self.visit(function, effects, inst));
+            if let Terminator::Return(results) = &data.end {
+                results.iter().for_each(|&result| self.give_away(function, result));
+            }
+            for edge in data.end.edges() {
+                for (&param, &argument) in function[edge.block].params.iter().zip(&edge.args) {
+                    if function.ty(param) == Type::Ptr {
+                        again |= self.flow(function, argument, param) && edge.block <= block;
+                    }
+                }
+            }
+        }
+        again
+    }
+
+    fn visit(&mut self, function: &Function, effects: &Effects, inst: Value) {
+        match &function[inst] {
+            Def::Offset([base, _]) | Def::Element { base, .. } => {
+                drop(self.flow(function, *base, inst))
+            }
+            Def::Op(Op::Select, [_, first, second]) if function.ty(inst) == Type::Ptr => {
+                self.flow(function, *first, inst);
+                self.flow(function, *second, inst);
+            }
+            Def::Load { .. } => self.of_value[inst] = Object::Unknown,
+            Def::Store { value, .. } | Def::Fill { value, .. } => self.give_away(function, *value),
+            Def::Call(call) => {
+                [inst]
+                    .into_iter()
+                    .chain(call.second)
+                    .for_each(|v| self.of_value[v] = Object::Unknown);
+                let Some(callee) = function.callee(inst) else { return };
+                for (&argument, param) in call.args.iter().zip(&effects[callee].params) {
+                    if param.escapes {
+                        self.give_away(function, argument);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Records that `to` may be derived from `from`. Returns whether that is news.
+    fn flow(&mut self, function: &Function, from: Value, to: Value) -> bool {
+        let (old, incoming) =
+            (self.of_value[to], self.of(function, from).unwrap_or(Object::Unknown));
+        self.of_value[to] = match (old, incoming) {
+            (Object::Nothing, only) | (only, Object::Nothing) => only,
+            _ if old == incoming => old,
+            _ => {
+                self.escape(old);
+                self.escape(incoming);
+                Object::Unknown
+            }
+        };
+        self.of_value[to] != old
+    }
+
+    fn give_away(&mut self, function: &Function, value: Value) {
+        if function.ty(value) == Type::Ptr {
+            self.escape(self.of(function, value).unwrap_or(Object::Unknown));
+        }
+    }
+
+    fn escape(&mut self, object: Object) {
+        match object {
+            Object::Slot(slot) => self.escaped_slots[slot] = true,
+            Object::Param(nth) => self.escaped_params[nth as usize] = true,
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! Edits that several passes make.
+
+pub mod duplicate;
+pub mod preheaders;
+pub mod ssa;

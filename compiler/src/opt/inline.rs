@@ -1,0 +1,207 @@
+//! Inlines small functions, larger ones where the call is hot, and any function at its only call.
+//!
+//! Callees go first, so a size includes what was inlined into the function. Inlining is also what
+//! tells alias analysis that two references point into different slots.
+
+use super::edit::duplicate::copy_instruction;
+use crate::context::Context;
+use crate::ir::{
+    Block, CallGraph, Cfg, Def, Edge, FuncId, Function, Loops, Module, Terminator, Value,
+};
+use index_vec::{IndexVec, index_vec};
+use std::mem::take;
+
+/// A function of up to this size is inlined at any call.
+const THRESHOLD: usize = 40;
+/// The same for a call that is expected to run `HOT` times or more.
+const HOT_THRESHOLD: usize = 160;
+const HOT: f32 = 4.0;
+/// A function grows no further, except by callees no larger than a call.
+const CALLER_LIMIT: usize = 3000;
+const CALL_SIZE: usize = 6;
+/// Slots are not shared, so each inlined frame adds to the caller's for the whole call.
+const FRAME_LIMIT: u64 = 16 << 20;
+const RECURSIVE_FRAME_LIMIT: u64 = 512;
+
+pub fn run(module: &mut Module, context: &mut Context) {
+    let graph = CallGraph::new(module);
+    let mut plan = Plan::new(module, &graph);
+    for &caller in graph.groups.iter().flatten() {
+        if !graph.callees[caller].is_empty() {
+            let sites = plan.choose_sites(module, &graph, caller, context);
+            inline_sites(module, caller, &sites);
+        }
+        plan.sizes[caller] = Size::of(&module.functions[caller]);
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Size {
+    code: usize,
+    frame: u64,
+}
+
+impl Size {
+    fn of(function: &Function) -> Size {
+        let mut used: IndexVec<_, u32> = index_vec![0; function.slots.len()];
+        for block in function.blocks.indices().filter(|_| !function.slots.is_empty()) {
+            function.each_use(block, |value| {
+                if let Def::SlotAddress(slot) = function[value] {
+                    used[slot] = function.slots[slot].size;
+                }
+            });
+        }
+        Size { code: function.size(), frame: used.into_iter().map(u64::from).sum() }
+    }
+}
+
+struct Plan {
+    sizes: IndexVec<FuncId, Size>,
+    call_counts: IndexVec<FuncId, usize>,
+    /// Each call, and how often it is expected to run in the whole program.
+    sites: IndexVec<FuncId, Vec<(Value, FuncId, f32)>>,
+}
+
+impl Plan {
+    fn new(module: &Module, graph: &CallGraph) -> Plan {
+        let count = module.functions.len();
+        let mut call_counts = index_vec![0; count];
+        let mut sites = index_vec![Vec::new(); count];
+        let mut heat: IndexVec<FuncId, f32> = index_vec![1.0; count];
+        for &caller in
+            graph.groups.iter().rev().flatten().filter(|&&f| !graph.callees[f].is_empty())
+        {
+            let function = &module.functions[caller];
+            let entered = heat[caller] * if graph.is_recursive(caller) { 64.0 } else { 1.0 };
+            let frequency = Loops::new(function, &Cfg::new(function)).frequencies(function);
+            for (block, data) in function.blocks.iter_enumerated() {
+                for &inst in &data.insts {
+                    let Some(callee) = function.callee(inst) else { continue };
+                    let runs = (entered * frequency[block]).min(1e20);
+                    heat[callee] = heat[callee].max(runs);
+                    call_counts[callee] += 1;
+                    sites[caller].push((inst, callee, runs));
+                }
+            }
+        }
+        Plan { sizes: module.functions.iter().map(Size::of).collect(), call_counts, sites }
+    }
+
+    /// The calls to inline, sorted. The hottest get the caller's room first.
+    fn choose_sites(
+        &mut self,
+        module: &Module,
+        graph: &CallGraph,
+        caller: FuncId,
+        context: &mut Context,
+    ) -> Vec<Value> {
+        let mut sites = take(&mut self.sites[caller]);
+        sites.sort_by(|a, b| b.2.total_cmp(&a.2));
+        let mut grown = self.sizes[caller];
+        let frame_limit = match graph.is_recursive(caller) {
+            true => grown.frame + RECURSIVE_FRAME_LIMIT,
+            false => FRAME_LIMIT.max(grown.frame),
+        };
+        let mut chosen = Vec::new();
+        for (inst, callee, runs) in sites {
+            let size = self.sizes[callee];
+            let pays = if graph.is_recursive(callee) {
+                // One level of a small recursion saves half its calls.
+                callee == caller && size.code <= THRESHOLD
+            } else {
+                let threshold = if runs >= HOT { HOT_THRESHOLD } else { THRESHOLD };
+                size.code <= threshold || self.call_counts[callee] == 1
+            };
+            let fits = size.code <= CALL_SIZE || grown.code + size.code <= CALLER_LIMIT;
+            if pays
+                && fits
+                && grown.frame + size.frame <= frame_limit
+                && context.spend("inline call")
+            {
+                grown = Size { code: grown.code + size.code, frame: grown.frame + size.frame };
+                chosen.push(inst);
+                let body = &module.functions[callee];
+                if self.call_counts[callee] > 1 {
+                    body.insts()
+                        .filter_map(|i| body.callee(i))
+                        .for_each(|f| self.call_counts[f] += 1);
+                }
+            }
+        }
+        chosen.sort();
+        chosen
+    }
+}
+
+fn inline_sites(module: &mut Module, caller: FuncId, sites: &[Value]) {
+    if sites.is_empty() {
+        return;
+    }
+    // The original stays in the module, where a call of itself finds it.
+    let mut function = module.functions[caller].clone();
+    for mut block in function.blocks.indices() {
+        let end = take(&mut function[block].end);
+        for inst in take(&mut function[block].insts) {
+            match function.callee(inst).filter(|_| sites.binary_search(&inst).is_ok()) {
+                Some(callee) => {
+                    block = splice(&mut function, block, inst, &module.functions[callee])
+                }
+                None => function[block].insts.push(inst),
+            }
+        }
+        function[block].end = end;
+    }
+    function.tidy();
+    module.functions[caller] = function;
+}
+
+/// Continues `block` with the body of `callee`, and returns the block where the caller goes on.
+fn splice(caller: &mut Function, block: Block, call: Value, callee: &Function) -> Block {
+    let mut image = callee.value_table(None);
+    let mut params = callee.params().iter();
+    caller[call].each_operand(|argument| image[*params.next().expect("one each")] = Some(argument));
+    let copies: IndexVec<Block, Block> = (callee.blocks.indices())
+        .map(|old| if old == Function::ENTRY { block } else { caller.add_block() })
+        .collect();
+    let after = caller.add_block();
+    for (old, &ty) in [call].into_iter().chain(caller.second_result(call)).zip(&callee.results) {
+        let result = caller.add_param(after, ty);
+        caller.replace(old, result);
+    }
+    for (old, data) in callee.blocks.iter_enumerated() {
+        for &param in data.params.iter().filter(|_| old != Function::ENTRY) {
+            image[param] = Some(caller.add_param(copies[old], callee.ty(param)));
+        }
+        for &inst in &data.insts {
+            let mut def = callee[inst].clone();
+            def.map_operands(|operand| import(caller, callee, &mut image, operand));
+            let second_type = callee.second_result(inst).map(|second| callee.ty(second));
+            let record = |old: Value, new| image[old] = Some(new);
+            let copy = copy_instruction(caller, (inst, def, callee.ty(inst)), second_type, record);
+            caller[copies[old]].insts.push(copy);
+        }
+        let mut end = data.end.clone();
+        end.map_operands(|operand| import(caller, callee, &mut image, operand));
+        end.edges_mut().iter_mut().for_each(|edge| edge.block = copies[edge.block]);
+        if let Terminator::Return(results) = &end {
+            end = Terminator::Jump(Edge::new(after, results));
+        }
+        caller[copies[old]].end = end;
+    }
+    after
+}
+
+/// The caller's value for one of the callee's. Only floating values are met before they have one.
+fn import(
+    caller: &mut Function,
+    callee: &Function,
+    image: &mut IndexVec<Value, Option<Value>>,
+    value: Value,
+) -> Value {
+    *image[value].get_or_insert_with(|| match callee[value] {
+        Def::SlotAddress(slot) => {
+            caller.add_slot(callee.slots[slot].size, callee.slots[slot].align)
+        }
+        ref floating => caller.create(floating.clone(), callee.ty(value)),
+    })
+}

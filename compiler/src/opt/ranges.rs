@@ -1,0 +1,112 @@
+//! The combiner with known bits and ranges behind it. It also folds each value that can only be
+//! one constant, and each comparison that a dominating test of the same operands decides.
+
+use super::analysis::induction::comparison;
+use super::analysis::ranges::Ranges;
+use super::combine::Combiner;
+use crate::context::Context;
+use crate::ir::facts::Facts;
+use crate::ir::{Block, Cfg, Def, Function, Op, Terminator, Type, Value};
+use crate::rules::Kind;
+use rustc_hash::FxHashMap;
+
+pub fn run(function: &mut Function, context: &mut Context) {
+    sweep(function, context, Kind::Simplify);
+}
+
+/// Also applies the `late` rules, whose shorter forms depend on ranges.
+pub fn expand(function: &mut Function, context: &mut Context) {
+    sweep(function, context, Kind::Late);
+}
+
+fn sweep(function: &mut Function, context: &mut Context, kind: Kind) {
+    let cfg = Cfg::new(function);
+    let mut ranges = Ranges::new(function, &cfg);
+    let mut orders = Orders::default();
+    let mut combiner = Combiner::new(function, kind);
+    let mut spare = Vec::new();
+    for &block in cfg.preorder() {
+        ranges.enter(function, block);
+        orders.enter(function, &cfg, block);
+        let mut before = std::mem::take(&mut function[block].insts);
+        for inst in before.drain(..) {
+            let first_new = spare.len();
+            combiner.simplify(function, context, inst, &|value| ranges.known(value), &mut spare);
+            spare[first_new..].iter().for_each(|&value| ranges.define(function, value));
+            if matches!(function[inst], Def::Op(..))
+                && let Some(number) = ranges
+                    .known(inst)
+                    .and_then(Facts::as_constant)
+                    .or_else(|| orders.decide(function, inst))
+                && context.spend("fold by range")
+            {
+                let constant = function.constant(function.ty(inst), number);
+                function.replace(inst, constant);
+            }
+        }
+        function[block].insts = std::mem::replace(&mut spare, before);
+        function.resolve_end(block);
+        fold_condition(function, &ranges, block, context);
+        ranges.leave(function, block);
+    }
+}
+
+/// A condition that was computed earlier may be known only here.
+fn fold_condition(function: &mut Function, ranges: &Ranges, block: Block, context: &mut Context) {
+    if let Terminator::Branch(condition, ref edges) = function[block].end
+        && let Some(outcome) = ranges.known(condition).and_then(Facts::as_constant)
+        && context.spend("decide branch")
+    {
+        let edges = edges.clone();
+        function[block].end = Terminator::Branch(function.constant(Type::Bool, outcome), edges);
+    }
+}
+
+/// Two integers are equal, or else ordered one way when signed and one way when unsigned. One pair
+/// of numbers stands for each of the five cases.
+const CASES: [[i64; 2]; 5] = [[0, 0], [0, 1], [1, 0], [-1, 0], [0, -1]];
+
+/// The cases that dominating tests leave open, for pairs of variables.
+#[derive(Default)]
+struct Orders {
+    possible: FxHashMap<[Value; 2], u8>,
+    narrowed: Vec<(Block, [Value; 2], u8)>,
+}
+
+impl Orders {
+    /// The pair in ascending order, and the cases in which the comparison holds.
+    fn cases(op: Op, [a, b]: [Value; 2]) -> ([Value; 2], u8) {
+        let holds = |[x, y]: [i64; 2]| {
+            op.eval(Type::I32, if a < b { [x, y, 0] } else { [y, x, 0] }) == Some(1)
+        };
+        (
+            [a.min(b), a.max(b)],
+            CASES.into_iter().fold(0, |mask, case| mask << 1 | u8::from(holds(case))),
+        )
+    }
+
+    fn enter(&mut self, function: &Function, cfg: &Cfg, block: Block) {
+        while let Some((_, pair, cases)) =
+            self.narrowed.pop_if(|(open, ..)| !cfg.dominates(*open, block))
+        {
+            self.possible.insert(pair, cases);
+        }
+        if let [only] = cfg.preds(block)
+            && let Some((condition, outcome)) = function.edge_condition(*only)
+            && let Some((op, operands)) = comparison(function, condition, outcome)
+            && operands.iter().all(|&operand| !function[operand].is_floating())
+        {
+            let (pair, cases) = Orders::cases(op, operands);
+            let possible = self.possible.entry(pair).or_insert((1 << CASES.len()) - 1);
+            self.narrowed.push((block, pair, *possible));
+            *possible &= cases;
+        }
+    }
+
+    fn decide(&self, function: &Function, inst: Value) -> Option<i64> {
+        let (op, [a, b]) = comparison(function, inst, true)?;
+        let possible = *self.possible.get(&[a.min(b), a.max(b)])?;
+        let holding = possible & Orders::cases(op, [a, b]).1;
+        (holding == 0 || holding == possible).then_some(i64::from(holding != 0))
+    }
+}

@@ -1,0 +1,112 @@
+//! The pass table, and the order that `-O2` runs its rows in.
+
+use super::*;
+use crate::context::Context;
+use crate::ir::{Function, Module};
+use crate::target::Capability;
+use crate::tree::{self, Program};
+
+/// One optimization.
+#[derive(Clone, Copy)]
+pub struct Pass {
+    /// What `--passes`, findings and verdicts call it.
+    pub name: &'static str,
+    /// The function that does it.
+    pub run: Run,
+    /// Without any of these, the pass is skipped.
+    pub needs: &'static [Capability],
+}
+
+/// The function of a pass. It asks `Context::spend` before each single transformation. IR passes
+/// get tidy functions (see `Function::tidy`).
+#[derive(Clone, Copy)]
+pub enum Run {
+    /// Rewrites the typed tree.
+    Tree(fn(&mut Program, &mut Context)),
+    /// Rewrites one function at a time. The driver tidies it afterwards.
+    Function(fn(&mut Function, &mut Context)),
+    /// Looks across functions, and tidies those that it changes.
+    Module(fn(&mut Module, &mut Context)),
+}
+
+const fn pass(name: &'static str, run: Run) -> Pass {
+    Pass { name, run, needs: &[] }
+}
+
+/// Every built-in pass.
+pub const PASSES: &[Pass] = &[
+    pass("fold", Run::Tree(tree::fold)),
+    pass("simplify", Run::Tree(tree::simplify)),
+    pass("dead-functions", Run::Module(dead_functions::run)),
+    pass("share-data", Run::Module(share_data::run)),
+    pass("inline", Run::Module(inline::run)),
+    pass("tail-recursion", Run::Module(tail_recursion::run)),
+    pass("merge-calls", Run::Module(calls::run)),
+    pass("lower-copies", Run::Function(lower_copies::run)),
+    pass("in-place", Run::Module(in_place::run)),
+    pass("sroa", Run::Module(sroa::run)),
+    pass("mem2reg", Run::Function(mem2reg::run)),
+    pass("loads", Run::Module(loads::run)),
+    pass("stores", Run::Module(stores::run)),
+    pass("combine", Run::Function(combine::combine)),
+    pass("sccp", Run::Function(sccp::run)),
+    pass("ranges", Run::Function(ranges::run)),
+    pass("expand", Run::Function(ranges::expand)),
+    pass("gvn", Run::Function(gvn::run)),
+    pass("addresses", Run::Function(addresses::run)),
+    pass("dce", Run::Function(dce::run)),
+    pass("adce", Run::Module(adce::run)),
+    pass("simplify-cfg", Run::Function(simplify_cfg::run)),
+    pass("thread-jumps", Run::Function(thread::run)),
+    pass("if-convert", Run::Function(if_convert::run)),
+    pass("rotate", Run::Function(rotate::run)),
+    pass("licm", Run::Module(licm::run)),
+    pass("promote", Run::Module(promote::run)),
+    pass("strength-reduce", Run::Function(strength::run)),
+    pass("unroll-fully", Run::Function(unroll::full)),
+    pass("unroll", Run::Function(unroll::partial)),
+    pass("exit-tests", Run::Function(exit_tests::run)),
+];
+
+const _: () =
+    assert!(PASSES.len() <= u64::BITS as usize, "`Function::settled_passes` has a bit each");
+
+/// One phase a line: clean up, inline, take aggregates apart, loops, then lower for the machine.
+pub(super) const STANDARD_ORDER: &str = "
+    fold simplify dead-functions share-data lower-copies mem2reg combine simplify-cfg
+    tail-recursion merge-calls inline dead-functions
+    in-place sroa mem2reg sccp combine simplify-cfg thread-jumps rotate combine simplify-cfg
+    unroll-fully simplify-cfg combine sroa mem2reg gvn loads simplify-cfg ranges simplify-cfg
+    licm promote loads stores adce simplify-cfg if-convert gvn
+    strength-reduce addresses expand gvn licm dce simplify-cfg
+    unroll simplify-cfg ranges dce exit-tests combine simplify-cfg gvn licm dce";
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The first run of one pass precedes the last run of another, and why.
+    const CONSTRAINTS: &[(&str, &str, &str)] = &[
+        ("merge-calls", "inline", "an inlined call can no longer be merged"),
+        ("tail-recursion", "inline", "a function that has become a loop can be inlined"),
+        ("inline", "sroa", "a slot that is lent to a callee stays in memory"),
+        ("lower-copies", "sroa", "a copy pins every cell that it touches"),
+        ("sroa", "mem2reg", "sroa only makes the slots that mem2reg promotes"),
+        ("rotate", "licm", "only a body that surely runs can give up what may fault"),
+        ("licm", "promote", "promotion needs the address outside the loop"),
+        ("promote", "addresses", "alias analysis needs the bounds of elements"),
+        ("strength-reduce", "addresses", "strength reduction looks for elements"),
+        ("strength-reduce", "unroll", "unrolling hides the range of the counter"),
+        ("unroll", "exit-tests", "unrolling needs the counter that exit-tests removes"),
+    ];
+
+    #[test]
+    fn the_standard_order_meets_its_constraints() {
+        let order: Vec<&str> = STANDARD_ORDER.split_whitespace().collect();
+        for (earlier, later, reason) in CONSTRAINTS {
+            let first = order.iter().position(|name| name == earlier).unwrap();
+            let last = order.iter().rposition(|name| name == later).unwrap();
+            assert!(first < last, "{earlier} must come before {later}: {reason}");
+        }
+    }
+}
