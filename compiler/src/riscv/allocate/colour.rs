@@ -1,0 +1,246 @@
+//! Coalescing and colouring. Registers that edges copy into each other form a *group* with one
+//! home, unless they interfere. Groups choose in order of what they save for the room they take.
+
+use super::graph::Graph;
+use super::usage::{Affinity, Usage};
+use super::{Assignment, Home, Request};
+use crate::ir::Function;
+use crate::riscv::Reg;
+use crate::riscv::code::Code;
+use crate::riscv::located::Location;
+use smallvec::SmallVec;
+
+/// In order of preference. A function that keeps to the first few leaves its callers the rest.
+const COLOURS: [Reg; 26] = [
+    Reg::A0,
+    Reg::A1,
+    Reg::A2,
+    Reg::A3,
+    Reg::A4,
+    Reg::A5,
+    Reg::A6,
+    Reg::A7,
+    Reg::T0,
+    Reg::T1,
+    Reg::T2,
+    Reg::T3,
+    Reg::T4,
+    Reg::RA,
+    Reg::S0,
+    Reg::S1,
+    Reg::S2,
+    Reg::S3,
+    Reg::S4,
+    Reg::S5,
+    Reg::S6,
+    Reg::S7,
+    Reg::S8,
+    Reg::S9,
+    Reg::S10,
+    Reg::S11,
+];
+const SAVED: u32 = Reg::CALLEE_SAVED | Reg::RA.mask();
+
+pub fn colour(
+    code: &Code,
+    request: &Request,
+    usage: &Usage,
+    graph: &Graph,
+    pruned: &[bool],
+    was_spilled: &[bool],
+) -> Assignment {
+    let mut groups = Groups::new(code, graph);
+    let is_virtual_pair = |affinity: &&Affinity| {
+        affinity.between.iter().all(|reg| {
+            reg.is_virtual()
+                && !pruned[reg.index()]
+                && usage.registers[reg.index()].is_used
+                && usage.registers[reg.index()].constant.is_none()
+        })
+    };
+    let pairs: Vec<&Affinity> = usage.affinities.iter().filter(is_virtual_pair).collect();
+    for affinity in pairs.iter().filter(|affinity| !affinity.is_split) {
+        let [a, b] = affinity
+            .between
+            .map(|reg| request.nest.loops.innermost(usage.registers[reg.index()].home));
+        // What was spilled as a whole may fit loop by loop.
+        if a == b || !affinity.between.iter().any(|reg| was_spilled.get(reg.index()) == Some(&true))
+        {
+            groups.try_join(affinity.between);
+        }
+    }
+    let colours = Colouring::new(code, request, usage, &groups).run(pruned);
+    for affinity in
+        pairs.iter().filter(|affinity| affinity.between.iter().all(|reg| colours[reg.index()] == 0))
+    {
+        groups.try_join(affinity.between);
+    }
+    give_homes(code, usage, &groups, &colours)
+}
+
+/// Disjoint sets of registers. Each is a ring of members that all name its leader.
+struct Groups<'a> {
+    graph: &'a Graph,
+    leader: Vec<Reg>,
+    next: Vec<Reg>,
+    /// For a leader, the neighbours of all members together.
+    degree: Vec<u32>,
+}
+
+impl<'a> Groups<'a> {
+    fn new(code: &Code, graph: &'a Graph) -> Groups<'a> {
+        let all: Vec<Reg> = (0..code.registers).map(Reg).collect();
+        let degree = all.iter().map(|&reg| graph.neighbours(reg).len() as u32 + 1).collect();
+        Groups { graph, next: all.clone(), leader: all, degree }
+    }
+
+    fn members(&self, leader: Reg) -> impl Iterator<Item = Reg> {
+        std::iter::successors(Some(leader), move |reg| {
+            Some(self.next[reg.index()]).filter(|&next| next != leader)
+        })
+    }
+
+    fn try_join(&mut self, pair: [Reg; 2]) {
+        let mut leaders = pair.map(|reg| self.leader[reg.index()]);
+        leaders.sort_by_key(|leader| self.degree[leader.index()]);
+        let [small, large] = leaders;
+        let meets_large = |member| {
+            self.graph.neighbours(member).iter().any(|other| self.leader[other.index()] == large)
+        };
+        if small == large || self.members(small).any(meets_large) {
+            return;
+        }
+        for member in self.members(small).collect::<SmallVec<[Reg; 8]>>() {
+            self.leader[member.index()] = large;
+        }
+        self.next.swap(small.index(), large.index());
+        self.degree[large.index()] += self.degree[small.index()];
+    }
+}
+
+struct Colouring<'a> {
+    request: &'a Request<'a>,
+    usage: &'a Usage,
+    groups: &'a Groups<'a>,
+    /// For each register, the mask of its colour, or 0. A physical register has its own.
+    colours: Vec<u32>,
+    /// For each register, the colours that it would like, which neighbours avoid if they can.
+    wishes: Vec<u32>,
+    /// For a leader, what spilling the group would cost.
+    costs: Vec<f32>,
+    /// A leader, a register outside its group, and how often one is moved to the other. Sorted.
+    partners: Vec<(Reg, Reg, f32)>,
+    /// The callee-saved registers that have been paid for.
+    in_use: u32,
+}
+
+impl<'a> Colouring<'a> {
+    fn new(
+        code: &Code,
+        request: &'a Request,
+        usage: &'a Usage,
+        groups: &'a Groups,
+    ) -> Colouring<'a> {
+        let (mut colours, mut wishes, mut costs) = (code.table(0), code.table(0), code.table(0.0));
+        (0..Reg::PHYSICAL).for_each(|number| colours[number as usize] = Reg(number).mask());
+        for (register, leader) in usage.registers.iter().zip(&groups.leader) {
+            costs[leader.index()] += register.cost;
+        }
+        let mut partners = Vec::new();
+        for &Affinity { between, frequency, is_split } in &usage.affinities {
+            let [a, b] = between.map(|reg| groups.leader[reg.index()]);
+            if !b.is_virtual() {
+                wishes[between[0].index()] |= b.mask();
+                partners.push((a, b, frequency));
+            } else if a != b {
+                partners.extend([(a, b, frequency), (b, a, frequency)]);
+                [a, b]
+                    .into_iter()
+                    .filter(|_| !is_split)
+                    .for_each(|leader| costs[leader.index()] += frequency);
+            }
+        }
+        partners.sort_by_key(|&(leader, ..)| leader);
+        Colouring { request, usage, groups, colours, wishes, costs, partners, in_use: 0 }
+    }
+
+    fn run(mut self, pruned: &[bool]) -> Vec<u32> {
+        let is_candidate = |&reg: &Reg| {
+            self.groups.leader[reg.index()] == reg
+                && !pruned[reg.index()]
+                && self.usage.registers[reg.index()].is_used
+        };
+        let priority =
+            |reg: Reg| self.costs[reg.index()] / (self.groups.degree[reg.index()] as f32).sqrt();
+        let leaders = (Reg::PHYSICAL..pruned.len() as u32).map(Reg).filter(is_candidate);
+        // Costs are not negative, so their bits sort as they do.
+        let mut order: Vec<u64> = leaders
+            .map(|reg| u64::from(!priority(reg).to_bits()) << 32 | u64::from(reg.0))
+            .collect();
+        order.sort_unstable();
+        for leader in order.into_iter().map(|key| Reg(key as u32)) {
+            let colour = self.choose(leader).unwrap_or(0);
+            self.in_use |= colour;
+            self.groups.members(leader).for_each(|member| self.colours[member.index()] = colour);
+        }
+        self.colours
+    }
+
+    fn choose(&self, leader: Reg) -> Option<u32> {
+        let (mut taken, mut wished_for) = (0, 0);
+        for member in self.groups.members(leader) {
+            taken |= self.groups.graph.clobbered[member.index()];
+            if self.request.frameless.get(member.index()) == Some(&true) {
+                taken |= SAVED;
+            }
+            for other in self.groups.graph.neighbours(member) {
+                taken |= self.colours[other.index()];
+                wished_for |= self.wishes[other.index()];
+            }
+        }
+        let unpaid = SAVED & !self.in_use;
+        let first = self.partners.partition_point(|&(own, ..)| own < leader);
+        let partners = self.partners[first..].iter().take_while(|&&(own, ..)| own == leader);
+        let mut shared = partners.map(|(_, partner, _)| self.colours[partner.index()]);
+        let first_of = |excluded: u32| {
+            COLOURS.iter().map(|reg| reg.mask()).find(|mask| mask & (taken | excluded) == 0)
+        };
+        // Other groups may come to share a new register, so it need not quite pay for itself.
+        let is_worth_saving = self.costs[leader.index()] >= 0.7 * self.request.save_cost;
+        shared
+            .find(|&mask| mask != 0 && mask & taken == 0)
+            .or_else(|| first_of(SAVED | wished_for))
+            .or_else(|| first_of(unpaid))
+            .or_else(|| first_of(0).filter(|_| is_worth_saving))
+    }
+}
+
+fn give_homes(code: &Code, usage: &Usage, groups: &Groups, colours: &[u32]) -> Assignment {
+    let home = |(register, &colour): (&super::usage::Register, &u32)| match register.constant {
+        _ if colour != 0 => Home::At(Location::Reg(Reg(colour.trailing_zeros()))),
+        Some(constant) => Home::Constant(constant),
+        None => Home::Nowhere,
+    };
+    let mut homes: Vec<Home> = usage.registers.iter().zip(colours).map(home).collect();
+    let mut spilled: Vec<usize> = (0..homes.len())
+        .filter(|&reg| homes[reg] == Home::Nowhere && usage.registers[reg].is_used)
+        .collect();
+    // The first spill slots are the ones within reach of `sp`.
+    spilled.sort_by(|&a, &b| usage.registers[b].cost.total_cmp(&usage.registers[a].cost));
+    let mut places = code.table(None);
+    for (param, nth) in
+        code.blocks[Function::ENTRY].params.iter().skip(Reg::ARGUMENTS.len()).zip(0..)
+    {
+        if colours[param.index()] == 0 {
+            places[groups.leader[param.index()].index()] = Some(Location::Incoming(nth));
+        }
+    }
+    let mut spills = 0;
+    for reg in spilled {
+        homes[reg] = Home::At(*places[groups.leader[reg].index()].get_or_insert_with(|| {
+            spills += 1;
+            Location::Spill(spills - 1)
+        }));
+    }
+    Assignment { homes, spills }
+}

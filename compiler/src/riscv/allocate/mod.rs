@@ -1,0 +1,70 @@
+//! Register allocation by colouring an interference graph.
+//!
+//! `prune` first spills what cannot fit anyway, so that the graph has O(kn) edges. `colour` joins
+//! registers that are copied into each other, and colours the groups, the most valuable first.
+//! If that spills something inside a loop, `split` cuts live ranges at the loops and it is done
+//! once more. A spilled value is loaded into `t5` or `t6` for each use, and a spilled constant is
+//! computed there, so spilling creates no new registers and nothing needs to be repeated.
+
+mod colour;
+mod graph;
+mod moves;
+mod prune;
+mod rewrite;
+mod split;
+mod usage;
+
+use super::Reg;
+use super::code::{Code, Constant};
+use super::located::{Located, Location};
+use crate::context::Context;
+use crate::opt::edit::preheaders::LoopNest;
+
+/// The registers that spill code uses, and that therefore hold nothing between instructions.
+pub const TEMPORARIES: [Reg; 2] = [Reg::T5, Reg::SCRATCH];
+
+/// What the allocator needs besides the code.
+pub struct Request<'a> {
+    pub nest: &'a LoopNest,
+    /// Which registers live before the frame is set up. May be shorter than the registers.
+    pub frameless: Vec<bool>,
+    /// How many loads and stores it takes, for each call of the function, to use a callee-saved
+    /// register.
+    pub save_cost: f32,
+    pub optimize: bool,
+}
+
+/// Where a virtual register lives, for all its life.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Home {
+    /// Nothing reads it.
+    Nowhere,
+    At(Location),
+    /// Computed anew for each use.
+    Constant(Constant),
+}
+
+struct Assignment {
+    homes: Vec<Home>,
+    spills: u32,
+}
+
+/// Allocates. `code` may gain copies, and the result corresponds to it as it is then.
+pub fn allocate(code: &mut Code, request: &Request, context: &mut Context) -> Located {
+    let mut assignment = assign(code, request, &[]);
+    if request.optimize
+        && split::would_pay(code, request.nest, &assignment)
+        && context.spend("split live ranges")
+    {
+        let was_spilled = split::split(code, request.nest, &assignment);
+        assignment = assign(code, request, &was_spilled);
+    }
+    rewrite::rewrite(code, &assignment)
+}
+
+fn assign(code: &Code, request: &Request, was_spilled: &[bool]) -> Assignment {
+    let usage = usage::Usage::new(code);
+    let pruned = prune::prune(code, &usage);
+    let graph = graph::Graph::new(code, &request.nest.cfg, &usage, &pruned);
+    colour::colour(code, request, &usage, &graph, &pruned, was_spilled)
+}

@@ -1,0 +1,210 @@
+//! The stages of the back end, in order, for each function of a module.
+
+use super::code::{Code, End, Instr};
+use super::frame::{Frame, Slots};
+use super::layout::{Exit, Piece, lay_out};
+use super::located::{Located, Step};
+use super::prepare::prepare;
+use super::select::{Environment, select};
+use super::{Inst, Program, Reg, Routine, Symbol, allocate, checker, shrink_wrap};
+use crate::context::Context;
+use crate::ir::{Block, CallGraph, FuncId, Function, Module};
+use index_vec::{IndexVec, index_vec};
+
+/// No frame may be larger: offsets from `sp` have 32 bits.
+const FRAME_LIMIT: u64 = (1 << 31) - 4096;
+
+/// How to generate code.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// Whether to spend time on better code. The optional steps cost fuel.
+    pub optimize: bool,
+    /// Whether to prove, for each function, that every use reads the right value.
+    pub check_allocation: bool,
+}
+
+/// Why a module has no machine code.
+#[derive(Debug, thiserror::Error)]
+pub enum BackendError {
+    /// There is nowhere to start.
+    #[error("the program has no function `main` without parameters")]
+    NoMain,
+    /// The module was lowered for another target.
+    #[error("the IR is for RV{module} but the target is RV{target}")]
+    WrongWidth {
+        /// The module's XLEN.
+        module: u32,
+        /// The target's.
+        target: u32,
+    },
+    /// A function's variables take 2 GiB or more.
+    #[error("the stack frame of `{0}` is larger than the limit of 2 GiB")]
+    FrameTooLarge(String),
+    /// The checker has found a bug in the register allocator.
+    #[error("wrong register allocation in `{function}`: {problem}")]
+    WrongAllocation {
+        /// The function's name.
+        function: String,
+        /// What the checker found.
+        problem: String,
+    },
+}
+
+/// Compiles a well-formed module, and links it with the runtime.
+pub fn compile(
+    module: &Module,
+    context: &mut Context,
+    options: Options,
+) -> Result<Program, BackendError> {
+    if module.xlen != context.target.xlen {
+        return Err(BackendError::WrongWidth {
+            module: module.xlen.bits(),
+            target: context.target.xlen.bits(),
+        });
+    }
+    module
+        .find("main")
+        .filter(|&main| module.functions[main].params().is_empty())
+        .ok_or(BackendError::NoMain)?;
+    let mut clobbers = index_vec![Reg::CALLER_SAVED; module.functions.len()];
+    let mut routines: IndexVec<FuncId, Routine> = module
+        .functions
+        .iter()
+        .map(|function| Routine { name: function.name.clone(), insts: Vec::new() })
+        .collect();
+    // Callees first, so that a caller can keep values in the registers that they leave alone.
+    for &id in CallGraph::new(module).groups.iter().flatten() {
+        routines[id].insts = compile_function(&module.functions[id], &clobbers, options, context)?;
+        clobbers[id] = clobbered_by(&routines[id].insts, &clobbers);
+    }
+    context.enter_pass("link");
+    Ok(Program::new(context.target, routines.raw, &module.data))
+}
+
+fn clobbered_by(insts: &[Inst], clobbers: &IndexVec<FuncId, u32>) -> u32 {
+    let changed = insts.iter().map(|inst| match inst.callee() {
+        Some(Symbol::Function(callee)) => clobbers[callee],
+        Some(Symbol::Helper(helper)) => helper.clobbers(),
+        _ => inst.written().map_or(0, Reg::mask),
+    });
+    changed.fold(Reg::SCRATCH.mask(), |all, mask| all | mask) & Reg::CALLER_SAVED
+}
+
+fn compile_function(
+    function: &Function,
+    clobbers: &IndexVec<FuncId, u32>,
+    options: Options,
+    context: &mut Context,
+) -> Result<Vec<Inst>, BackendError> {
+    let (optimize, xlen) = (options.optimize, context.target.xlen);
+    context.enter_pass("select");
+    let prepared = prepare(function, optimize, context);
+    let nest = &prepared.nest;
+    let slots = Slots::new(&prepared.function, xlen);
+    let mut code = select(&prepared, &Environment { slots: &slots, clobbers, optimize }, context);
+    // A function that never returns owes its caller nothing.
+    let returns = code.blocks.iter().any(|block| matches!(block.end, End::Leave(..)));
+
+    context.enter_pass("shrink-wrap");
+    let start = (optimize && returns).then(|| shrink_wrap::find_start(&code, nest)).flatten();
+    let start = start.filter(|_| context.spend("delay the prologue"));
+    let frameless = start.map_or(Vec::new(), |start| shrink_wrap::separate(&mut code, nest, start));
+
+    context.enter_pass("allocate");
+    let save_cost =
+        if returns { 2.0 * code.blocks[start.unwrap_or(Function::ENTRY)].frequency } else { 0.0 };
+    let request = allocate::Request { nest, frameless, save_cost, optimize };
+    let located = allocate::allocate(&mut code, &request, context);
+    if options.check_allocation {
+        let wrong =
+            |problem| BackendError::WrongAllocation { function: function.name.clone(), problem };
+        checker::check(&code, &located).map_err(wrong)?;
+    }
+
+    context.enter_pass("frame");
+    let start = start
+        .filter(|&start| shrink_wrap::has_held(&located, nest, start))
+        .unwrap_or(Function::ENTRY);
+    let frame = Frame::new(
+        slots,
+        if returns { registers_to_save(&code, &located) } else { 0 },
+        located.spills,
+        xlen,
+    );
+    if frame.size > FRAME_LIMIT {
+        return Err(BackendError::FrameTooLarge(function.name.clone()));
+    }
+    let (insts, pieces) =
+        finish_blocks(&code, &located, &frame, start, |block| nest.cfg.dominates(start, block));
+
+    context.enter_pass("layout");
+    Ok(lay_out(&insts, pieces, optimize, context))
+}
+
+fn registers_to_save(code: &Code, located: &Located) -> u32 {
+    let calls = code
+        .blocks
+        .iter()
+        .flat_map(|block| &block.instrs)
+        .any(|instr| matches!(instr, Instr::Call(_)));
+    let steps = located.blocks.iter().flat_map(|block| block.all_steps());
+    let written =
+        steps.fold(if calls { Reg::RA.mask() } else { 0 }, |mask, step| mask | step.written());
+    written & (Reg::CALLEE_SAVED | Reg::RA.mask())
+}
+
+/// One piece for each block, in order, then one for each branch edge that has moves.
+fn finish_blocks(
+    code: &Code,
+    located: &Located,
+    frame: &Frame,
+    start: Block,
+    has_frame: impl Fn(Block) -> bool,
+) -> (Vec<Inst>, Vec<Piece>) {
+    let mut insts =
+        Vec::with_capacity(located.blocks.iter().map(|block| block.steps.len() + 2).sum());
+    let (mut pieces, mut edge_pieces) = (Vec::with_capacity(code.blocks.len()), Vec::new());
+    let expand = |steps: &[Step], insts: &mut Vec<Inst>| {
+        steps.iter().for_each(|&step| frame.expand(step, insts))
+    };
+    for ((id, block), located) in code.blocks.iter_enumerated().zip(&located.blocks) {
+        let target = |nth: usize| {
+            (block.end.successors()[nth].block.index(), block.end.successors()[nth].frequency)
+        };
+        let mut branch_target = |nth: usize| {
+            if located.edges[nth].is_empty() {
+                return target(nth);
+            }
+            let first = insts.len();
+            expand(&located.edges[nth], &mut insts);
+            edge_pieces.push(Piece { insts: first..insts.len(), exit: Exit::Jump(target(nth)) });
+            (code.blocks.len() + edge_pieces.len() - 1, target(nth).1)
+        };
+        let exit = match (&block.end, located.compared) {
+            (End::Branch(condition, ..), Some(compared)) => {
+                Exit::Branch(*condition, compared, [0, 1].map(&mut branch_target))
+            }
+            (End::Jump(_), _) => Exit::Jump(target(0)),
+            _ => Exit::None,
+        };
+        let first = insts.len();
+        if id == start {
+            frame.prologue(&mut insts);
+        }
+        expand(&located.steps, &mut insts);
+        match block.end {
+            End::Jump(_) => expand(&located.edges[0], &mut insts),
+            End::Branch(..) => {}
+            End::Leave(callee, _) => {
+                if has_frame(id) {
+                    frame.epilogue(&mut insts);
+                }
+                insts.push(callee.map_or(Inst::Return, Inst::TailCall));
+            }
+            End::Trap => insts.push(Inst::Trap),
+        }
+        pieces.push(Piece { insts: first..insts.len(), exit });
+    }
+    pieces.append(&mut edge_pieces);
+    (insts, pieces)
+}
