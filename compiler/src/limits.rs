@@ -3,6 +3,9 @@
 /// The most bytes in a source file.
 pub const MAX_SOURCE_BYTES: usize = 4 << 20;
 
+/// The most bytes in a file of IR.
+pub const MAX_IR_BYTES: usize = 64 << 20;
+
 /// The deepest nesting of expressions, types, patterns and items. Each operator of a chain such as
 /// `a + b + c` is a level; the arms of an `else if` chain are not.
 pub const MAX_DEPTH: u32 = 10_000;

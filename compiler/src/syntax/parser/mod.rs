@@ -145,7 +145,12 @@ impl<'a> Parser<'a> {
             (TokenKind::Str, _) => format!("expected {wanted}, found a string"),
             (_, text) => format!("expected {wanted}, found `{text}`"),
         };
-        self.errors.report(self.span(), message).label(format!("expected {wanted}"));
+        let (span, previous) = (self.span(), self.tokens[self.at.saturating_sub(1)].span);
+        let error = self.errors.report(span, message);
+        let gap = self.source.get(previous.end as usize..span.start as usize);
+        if wanted.starts_with("`;`") && gap.is_some_and(|gap| gap.contains('\n')) {
+            error.related(Span { start: previous.end, ..previous }, "add `;` here");
+        }
         Err(Reported)
     }
 
