@@ -1,0 +1,201 @@
+//! Builds a well-typed program whose loops and recursions end. It may still fault: see `run`.
+//!
+//! A function is built at the moment that a call to it is wanted, so nearly all code runs. The work
+//! is bounded by a *weight*, the most times that the code being built can run, which limits the
+//! loops, calls and types that may go there.
+
+mod calls;
+mod constants;
+mod functions;
+mod observe;
+mod places;
+mod scope;
+mod swarm;
+mod type_pool;
+mod values;
+
+use crate::choices::Choices;
+use crate::features::Feature;
+use crate::model::{Arithmetic, BinOp, Builtin, Expr, FnId, Module, Ty, Var};
+use crate::rule_shapes::RuleShapes;
+use crate::settings::Settings;
+use crate::shapes;
+pub(crate) use functions::Signature;
+pub(crate) use places::Want;
+pub(crate) use scope::{Access, Lock, LoopContext, Scope};
+use std::sync::Arc;
+pub(crate) use swarm::{Entry, Swarm};
+
+/// The tokens that a hundred nodes print as, on average.
+const TOKENS_PER_100_NODES: u32 = 240;
+
+/// The deepest nesting of blocks and calls that ordinary shapes reach.
+const MAX_NESTING: u32 = 7;
+
+/// Above this weight there is no input or output, which costs far more than other operations.
+const MAX_IO_WEIGHT: u32 = 8;
+
+pub(crate) struct Builder<'a> {
+    pub choose: Choices<'a>,
+    pub module: Module,
+    pub swarm: Swarm,
+    pub scope: Scope,
+    pub rule_shapes: Option<Arc<RuleShapes>>,
+    /// The integer types that variables have.
+    pub int_types: Vec<Ty>,
+    /// The other types that variables have. All are plain.
+    pub other_types: Vec<Ty>,
+    /// The functions that any code may call with any arguments.
+    pub callable: Vec<FnId>,
+    /// For some aggregate types, a function that reduces a value to an `i32`.
+    digests: Vec<(Ty, FnId)>,
+    /// The latest literals, to draw neighbours from.
+    numbers: Vec<i64>,
+    /// The nodes of finished statements.
+    spent: u32,
+    /// The nodes of finished functions.
+    spent_on_functions: u32,
+}
+
+pub(crate) fn build<'a>(mut choose: Choices<'a>, settings: &Settings) -> (Module, Choices<'a>) {
+    let features = swarm::draw_features(&mut choose, settings.features);
+    let arithmetic = Arithmetic { xlen: settings.xlen, wraps: features.has(Feature::Overflow) };
+    let module = Module::new(features, arithmetic, choose.bits() as u32);
+    let swarm = Swarm::draw(&mut choose, features);
+    let tokens = u64::from(settings.size) * u64::from(choose.between(50, 150));
+    let nodes = u32::try_from(tokens / u64::from(TOKENS_PER_100_NODES)).unwrap_or(u32::MAX);
+    let mut builder = Builder {
+        choose,
+        module,
+        swarm,
+        scope: Scope::outermost(nodes),
+        rule_shapes: settings.rule_shapes.clone(),
+        int_types: Vec::new(),
+        other_types: Vec::new(),
+        callable: Vec::new(),
+        digests: Vec::new(),
+        numbers: Vec::new(),
+        spent: 0,
+        spent_on_functions: 0,
+    };
+    builder.draw_types();
+    builder.define_main(main_body);
+    (builder.module, builder.choose)
+}
+
+fn main_body(b: &mut Builder, _: &[Var]) -> Expr {
+    let mut out = Vec::new();
+    b.scoped(&mut out, |b, out| {
+        shapes::opening(b, out);
+        while b.has_room() {
+            b.statement(out);
+        }
+    });
+    let sum = b.scope.sum.map(Var::get);
+    out.extend(sum.clone().map(Expr::printed));
+    let status = sum.filter(|_| b.has(Feature::ExitCode));
+    // Statuses from 125 up mean faults and signals.
+    let status = status.map_or(Expr::literal(Ty::I32, 0), |sum| sum.op_int(BinOp::And, 63));
+    out.push(Expr::builtin(Builtin::Exit, Ty::UNIT, vec![status]));
+    Expr::block(out)
+}
+
+impl Builder<'_> {
+    pub fn has(&self, feature: Feature) -> bool {
+        self.module.features.has(feature)
+    }
+
+    /// Whether the current function may grow.
+    pub fn has_room(&self) -> bool {
+        self.spent < self.scope.limit && !self.choose.are_exhausted()
+    }
+
+    /// Whether a block or a function may start here.
+    pub fn may_nest(&self) -> bool {
+        self.has_room()
+            && self.scope.nesting < MAX_NESTING
+            && self.scope.weight <= self.swarm.max_weight
+    }
+
+    pub fn may_do_io(&self) -> bool {
+        self.scope.io && self.scope.weight <= MAX_IO_WEIGHT
+    }
+
+    /// The most trips that a loop with a random body may make here.
+    pub fn affordable_trips(&self) -> u32 {
+        (self.swarm.max_weight / self.scope.weight).max(1)
+    }
+
+    /// Adds one random shape, which may be several statements.
+    pub fn statement(&mut self, out: &mut Vec<Expr>) {
+        self.counted(out, |b, out| {
+            let locks = b.scope.lock_mark();
+            for _ in 0..4 {
+                let table =
+                    if b.may_nest() { &b.swarm.statements } else { &b.swarm.flat_statements };
+                let built = table.pick(&mut b.choose)(b, out);
+                b.scope.release(locks);
+                if built.is_some() {
+                    return;
+                }
+            }
+            shapes::variable(b, out);
+        });
+    }
+
+    /// Charges the statements that `fill` adds, and the functions that it defines, to the size.
+    pub fn counted(&mut self, out: &mut Vec<Expr>, fill: impl FnOnce(&mut Self, &mut Vec<Expr>)) {
+        let (first, outside_functions) = (out.len(), self.spent - self.spent_on_functions);
+        fill(self, out);
+        let added: u32 = out[first..].iter().map(Expr::size).sum();
+        self.spent = outside_functions + self.spent_on_functions + added;
+    }
+
+    /// Adds from one to `most` random shapes.
+    pub fn statements(&mut self, out: &mut Vec<Expr>, most: u32) {
+        for count in 0..self.choose.between(1, most) {
+            if count == 0 || self.has_room() {
+                self.statement(out);
+            }
+        }
+    }
+
+    /// Runs `fill` in a scope of its own, and then observes the variables that it declared.
+    pub fn scoped(&mut self, out: &mut Vec<Expr>, fill: impl FnOnce(&mut Self, &mut Vec<Expr>)) {
+        let (bindings, locks) = (self.scope.bindings.len(), self.scope.lock_mark());
+        self.scope.nesting += 1;
+        fill(self, out);
+        self.scope.release(locks);
+        self.observe_bindings(out, bindings);
+        self.scope.bindings.truncate(bindings);
+        self.scope.nesting -= 1;
+    }
+
+    /// The statements of a new block with up to `most` random shapes.
+    pub fn random_block(&mut self, most: u32) -> Vec<Expr> {
+        let mut out = Vec::new();
+        self.scoped(&mut out, |b, out| b.statements(out, most));
+        out
+    }
+
+    /// Builds code that runs up to `times` times as often as the code around it.
+    pub fn repeated<T>(&mut self, times: u32, build: impl FnOnce(&mut Self) -> T) -> T {
+        let weight = self.scope.weight;
+        self.scope.weight = weight.saturating_mul(times.max(1));
+        let built = build(self);
+        self.scope.weight = weight;
+        built
+    }
+
+    /// Builds code in which `break` and `continue` mean `context`, or may not occur.
+    pub fn in_loop<T>(
+        &mut self,
+        context: Option<LoopContext>,
+        build: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let outer = std::mem::replace(&mut self.scope.innermost_loop, context);
+        let built = build(self);
+        self.scope.innermost_loop = outer;
+        built
+    }
+}

@@ -1,0 +1,123 @@
+//! Instances of rewrite rules: a left side, constants for it, and operand values to run it on.
+//!
+//! Nothing here knows any particular rule. Constants come from a search that the rule's own guard
+//! judges. Where a guard speaks of a run-time value, the search also gives that value a *shape*,
+//! such as a mask or a dominating test, from which the compiler can tell that the guard holds.
+
+mod search;
+mod values;
+
+use crate::choices::Choices;
+use rxc::ir::{Op, Type};
+use rxc::rules::{Head, Rule, RuleSet, TermId, Typing};
+use rxc::target::Xlen;
+pub(crate) use search::Operand;
+use std::sync::OnceLock;
+
+/// How often an instance comes from a user's rule, if there is one. Such rules are few and new.
+const USERS_PERCENT: u32 = 50;
+
+/// The rules that can be written as Rx, ready to be planted in programs.
+pub struct RuleShapes {
+    rules: Vec<Rule>,
+    /// For 32 and 64 bits, the built-in rules and the users'.
+    targets: [[Vec<Typed>; 2]; 2],
+}
+
+/// A rule at one assignment of types.
+struct Typed {
+    rule: usize,
+    typing: Typing,
+    /// Operands that satisfy the guard. They depend on the rule alone, and are found on first use.
+    witnesses: OnceLock<Vec<Vec<Operand>>>,
+}
+
+pub(crate) struct Instance<'a> {
+    pub rule: &'a Rule,
+    pub typing: Typing,
+    /// What each of the rule's names stands for.
+    pub operands: Vec<Operand>,
+}
+
+impl RuleShapes {
+    /// Prepares every rule whose left side has only operators that Rx can spell.
+    pub fn new(rules: &RuleSet) -> RuleShapes {
+        let rules: Vec<Rule> =
+            rules.iter().filter(|rule| can_spell(rule, rule.left)).cloned().collect();
+        let typed = |xlen: Xlen, users: bool| {
+            let chosen = rules.iter().enumerate().filter(|(_, rule)| rule.is_users() == users);
+            let each = chosen.flat_map(|(index, rule)| {
+                let typings = rule.typings(xlen).into_iter();
+                typings.map(move |typing| Typed { rule: index, typing, witnesses: OnceLock::new() })
+            });
+            each.collect()
+        };
+        let targets = [Xlen::X32, Xlen::X64].map(|xlen| [typed(xlen, false), typed(xlen, true)]);
+        RuleShapes { rules, targets }
+    }
+
+    /// An instance on which the guard mostly holds, and otherwise mostly just fails.
+    pub(crate) fn draw(
+        &self,
+        choose: &mut Choices,
+        xlen: Xlen,
+        wide: bool,
+    ) -> Option<Instance<'_>> {
+        let [builtin, users] = &self.targets[usize::from(xlen == Xlen::X64)];
+        let from_users = !users.is_empty() && (builtin.is_empty() || choose.chance(USERS_PERCENT));
+        let candidates = if from_users { users } else { builtin };
+        let typed = candidates.get(choose.index(candidates.len()))?;
+        let mut instance =
+            Instance { rule: &self.rules[typed.rule], typing: typed.typing, operands: Vec::new() };
+        (wide || !instance.is_wide(instance.rule.left)).then_some(())?;
+        let witnesses = typed.witnesses.get_or_init(|| instance.find_witnesses());
+        instance.choose_operands(choose, witnesses);
+        Some(instance)
+    }
+}
+
+fn can_spell(rule: &Rule, term: TermId) -> bool {
+    let term = &rule[term];
+    let is_foreign =
+        matches!(term.head, Head::Op(Op::Smulh | Op::Umulh | Op::Clz | Op::Ctz | Op::Popcnt));
+    term.is_constant || !is_foreign && term.args().iter().all(|&arg| can_spell(rule, arg))
+}
+
+impl Instance<'_> {
+    pub fn type_of(&self, term: TermId) -> Type {
+        self.typing[self.rule[term].class]
+    }
+
+    /// The term that a name stands for.
+    pub fn term_of(&self, name: usize) -> TermId {
+        let mut terms = self.rule.terms.iter_enumerated();
+        let found = terms.find(|(_, term)| term.head == Head::Variable(name as u8));
+        found.expect("each name occurs in its rule").0
+    }
+
+    /// The value of a constant term, unless it faults.
+    pub fn constant(&self, term: TermId) -> Option<i64> {
+        let value =
+            |operand: &Operand| if let Operand::Constant(value) = operand { *value } else { 0 };
+        let values: Vec<i64> = self.operands.iter().map(value).collect();
+        self.rule.evaluate(term, self.typing, &values)
+    }
+
+    /// Whether the left side has an operator that only unsigned types spell.
+    pub fn is_unsigned(&self) -> bool {
+        self.mentions(self.rule.left, &|term| {
+            matches!(
+                self.rule[term].head,
+                Head::Op(Op::Udiv | Op::Urem | Op::Lshr | Op::Ult | Op::Ule | Op::Zext)
+            )
+        })
+    }
+
+    fn is_wide(&self, term: TermId) -> bool {
+        self.mentions(term, &|term| self.type_of(term) == Type::I64)
+    }
+
+    fn mentions(&self, term: TermId, test: &impl Fn(TermId) -> bool) -> bool {
+        test(term) || self.rule[term].args().iter().any(|&arg| self.mentions(arg, test))
+    }
+}

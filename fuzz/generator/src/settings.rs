@@ -1,0 +1,39 @@
+//! What a caller can ask of the generator.
+
+use crate::features::Features;
+use crate::rule_shapes::RuleShapes;
+use rxc::rules::RuleSet;
+use rxc::target::Xlen;
+use std::sync::Arc;
+
+/// The limits within which each program draws its own features and distributions.
+///
+/// Cloning is cheap, so a campaign can change `xlen` for each program.
+#[derive(Clone)]
+pub struct Settings {
+    /// The features that programs may use. The default is all of them, since each one that is left
+    /// out hides bugs. Outside compilers get [`Features::portable`].
+    pub features: Features,
+    /// The width of `usize` that the program will run with. The default, `None`, makes the result
+    /// the same at both widths, which is safe everywhere but never exercises the upper 32 bits.
+    pub xlen: Option<Xlen>,
+    /// The average size in tokens. The default, 2,400, is large enough to spread the fixed cost of
+    /// a run and to fill the registers, and small enough for quick reduction.
+    pub size: u32,
+    /// The rules whose left sides are planted in programs. The default is none, because preparing
+    /// them takes some milliseconds: do it once, with [`Settings::with_rules`].
+    pub rule_shapes: Option<Arc<RuleShapes>>,
+}
+
+impl Default for Settings {
+    fn default() -> Settings {
+        Settings { features: Features::all(), xlen: None, size: 2400, rule_shapes: None }
+    }
+}
+
+impl Settings {
+    /// These settings, with shapes from every rule of `rules`.
+    pub fn with_rules(self, rules: &RuleSet) -> Settings {
+        Settings { rule_shapes: Some(Arc::new(RuleShapes::new(rules))), ..self }
+    }
+}

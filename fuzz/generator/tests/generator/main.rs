@@ -1,0 +1,11 @@
+//! Holds generated programs against the compiler's front end, its interpreters and rustc.
+//!
+//! `RXGEN_SCALE=10` checks ten times as many programs, and `RXGEN_SEED` picks other ones.
+
+mod bytes;
+mod features;
+mod health;
+mod reference;
+mod rules;
+mod rustc;
+mod variants;
