@@ -87,7 +87,7 @@ impl Objects {
     fn visit(&mut self, function: &Function, effects: &Effects, inst: Value) {
         match &function[inst] {
             Def::Offset([base, _]) | Def::Element { base, .. } => {
-                drop(self.flow(function, *base, inst))
+                self.flow(function, *base, inst);
             }
             Def::Op(Op::Select, [_, first, second]) if function.ty(inst) == Type::Ptr => {
                 self.flow(function, *first, inst);

@@ -1,0 +1,111 @@
+//! The command line.
+
+use clap::builder::PossibleValuesParser;
+use clap::{Parser, ValueEnum};
+use rxc::opt::Pipeline;
+use rxc::target::Target;
+use std::path::PathBuf;
+
+const EXAMPLES: &str = "\
+Examples:
+  rxc -O2 sort.rx -o sort                  an executable, for rxemu or qemu-riscv64
+  rxc --run sort.rx < input.txt            interpret it, and report any fault
+  rxc -O2 --target rv32im --emit asm sort.rx
+  rxc --passes mem2reg,combine --print-after-all --ir sort.rx
+
+Exit status: 0; 1 if the program is rejected; 2 for wrong usage or an unreadable file.
+With --run it is the program's own, or 125 after a fault or a limit.";
+
+/// Compiles Rx to RISC-V.
+#[derive(Parser)]
+#[command(name = "rxc", version, after_help = EXAMPLES, args_override_self = true)]
+pub struct Arguments {
+    /// The source, IR if its name ends in .ir, or - for standard input
+    #[arg(required_unless_present = "completions")]
+    pub file: Option<PathBuf>,
+    /// Where to write, or - for standard output [default: a.out; standard output for text]
+    #[arg(short, value_name = "OUT", conflicts_with_all = ["check", "run"])]
+    pub output: Option<PathBuf>,
+    /// The optimization level; -O alone means -O2
+    #[arg(short = 'O', value_name = "LEVEL", default_value = "0")]
+    #[arg(value_parser = PossibleValuesParser::new(["0", "2"]))]
+    level: String,
+    /// rv32i or rv64i, then optionally m, _zba, _zbb, _zicond [default: rv64im]
+    #[arg(long, value_name = "ISA")]
+    pub target: Option<Target>,
+    /// The edition of the language
+    #[arg(long, default_value = "2025", value_parser = PossibleValuesParser::new(["2025"]))]
+    pub edition: String,
+    /// Only accept or reject the program
+    #[arg(long, group = "goal")]
+    pub check: bool,
+    /// Interpret the typed tree, or with -O2 or --passes the optimized IR
+    #[arg(long, group = "goal")]
+    pub run: bool,
+    /// What to write [default: exe]
+    #[arg(long, group = "goal", value_name = "FORM")]
+    emit: Option<Form>,
+    /// Short for --emit ir
+    #[arg(long, group = "goal")]
+    ir: bool,
+    /// Run these passes instead of those of the level
+    #[arg(long, value_name = "A,B,C", value_parser = Pipeline::from_names)]
+    passes: Option<Pipeline>,
+    /// Try the rules of this file before the built-in ones
+    #[arg(long, value_name = "FILE")]
+    pub rules: Vec<PathBuf>,
+    /// Make only the first N transformations
+    #[arg(long, value_name = "N")]
+    pub fuel: Option<u64>,
+    /// Print the program on standard error after each pass
+    #[arg(long)]
+    pub print_after_all: bool,
+    /// Print the time and the transformations of each pass on standard error
+    #[arg(long)]
+    pub time_passes: bool,
+    /// Check the IR after each pass, and the register allocation
+    #[arg(long)]
+    pub verify: bool,
+    /// Print a completion script for this shell
+    #[arg(long, value_name = "SHELL", exclusive = true)]
+    pub completions: Option<clap_complete::Shell>,
+}
+
+/// What the compiler can write.
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Form {
+    /// One token a line
+    Tokens,
+    /// The typed tree, as source text
+    Ast,
+    /// The SSA IR
+    Ir,
+    /// LLVM IR
+    Llvm,
+    /// A whole program for GNU as and gcc -static
+    Asm,
+    /// A static Linux executable
+    Exe,
+}
+
+impl Arguments {
+    /// Reads the process's arguments, and exits on a wrong one.
+    pub fn of_process() -> Arguments {
+        // An optional value would swallow the file in `-O file.rx`.
+        let spelled_out = |word| if word == "-O" { "-O2".into() } else { word };
+        Arguments::parse_from(std::env::args_os().map(spelled_out))
+    }
+
+    pub fn optimizes(&self) -> bool {
+        self.level == "2"
+    }
+
+    pub fn form(&self) -> Form {
+        self.emit.unwrap_or(if self.ir { Form::Ir } else { Form::Exe })
+    }
+
+    pub fn pipeline(&self) -> Pipeline {
+        let of_level = if self.optimizes() { Pipeline::standard } else { Pipeline::none };
+        self.passes.clone().unwrap_or_else(of_level)
+    }
+}

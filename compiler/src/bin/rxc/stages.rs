@@ -1,0 +1,161 @@
+//! Takes a program as far through the compiler as the arguments ask.
+
+use crate::Failure;
+use crate::arguments::{Arguments, Form};
+use crate::files::{self, Input};
+use crate::watch::Watch;
+use rxc::context::Context;
+use rxc::diagnostic::{Diagnostic, Diagnostics};
+use rxc::interp::{self, Fault, Limits, Outcome, Site, Stop};
+use rxc::ir::{self, Module};
+use rxc::opt::{Halted, Pipeline};
+use rxc::source::Span;
+use rxc::target::{Capability, Target};
+use rxc::{riscv, tree};
+
+/// The status after a fault or a limit of the interpreted program.
+const STOPPED: u8 = 125;
+
+/// The status when `--verify` finds a bug in the compiler, as after a panic.
+const INTERNAL_ERROR: u8 = 101;
+
+enum Checked {
+    Tree(Box<tree::Program>),
+    Ir(Module),
+}
+
+struct Compilation<'a> {
+    arguments: &'a Arguments,
+    input: &'a Input,
+    pipeline: Pipeline,
+    context: Context<'a>,
+    watch: Watch<'a>,
+}
+
+/// Does the whole job, and returns the exit status.
+pub fn run(arguments: &Arguments, input: &Input) -> Result<u8, Failure> {
+    if input.is_ir && matches!(arguments.form(), Form::Tokens | Form::Ast) {
+        return Err(Failure::usage("IR has no tokens or syntax tree to emit"));
+    }
+    if arguments.form() == Form::Tokens {
+        return files::deliver(arguments, list_tokens(input)?.as_bytes()).map(|()| 0);
+    }
+    let mut watch = Watch::new(arguments);
+    let rules = watch.stage("(rules)", || files::rule_set(arguments))?;
+    let (checked, target) = watch.stage("(front end)", || check(arguments, input))?;
+    if arguments.check {
+        return Ok(0);
+    }
+    let context = Context::new(target, &rules).with_fuel(arguments.fuel.unwrap_or(u64::MAX));
+    let mut compilation =
+        Compilation { arguments, input, pipeline: arguments.pipeline(), context, watch };
+    let status = if arguments.run {
+        compilation.interpret(checked)
+    } else {
+        files::deliver(arguments, &compilation.emit(checked)?).map(|()| 0)
+    };
+    compilation.watch.report_times(compilation.context.steps());
+    status
+}
+
+fn rejection(input: &Input, errors: &Diagnostics) -> Failure {
+    Failure { status: 1, message: errors.render(&input.name, &input.text, true) }
+}
+
+fn list_tokens(input: &Input) -> Result<String, Failure> {
+    let tokens = rxc::syntax::tokenize(&input.text).map_err(|errors| rejection(input, &errors))?;
+    let tokens = tokens.iter().filter(|token| !token.span.range().is_empty());
+    Ok(tokens.map(|token| format!("{:?} {}\n", token.kind, &input.text[token.span.range()])).collect())
+}
+
+fn check(arguments: &Arguments, input: &Input) -> Result<(Checked, Target), Failure> {
+    if !input.is_ir {
+        let target = arguments.target.unwrap_or(Target::RV64IM);
+        let program =
+            rxc::analyze(&input.text, target.xlen).map_err(|errors| rejection(input, &errors))?;
+        return Ok((Checked::Tree(Box::new(program)), target));
+    }
+    let in_file = |error: &dyn std::error::Error| Failure::rejected(format!("{}: {error}", input.name));
+    let module = ir::parse(&input.text).map_err(|error| in_file(&error))?;
+    ir::check(&module).map_err(|error| in_file(&error))?;
+    let target = arguments.target.unwrap_or(Target::base(module.xlen).with(Capability::M));
+    if target.xlen != module.xlen {
+        let bits = module.xlen.bits();
+        return Err(Failure::usage(format!("{} is for RV{bits}, not for {target}", input.name)));
+    }
+    Ok((Checked::Ir(module), target))
+}
+
+impl From<Halted> for Failure {
+    fn from(halted: Halted) -> Failure {
+        Failure::new(INTERNAL_ERROR, halted)
+    }
+}
+
+impl From<riscv::BackendError> for Failure {
+    fn from(error: riscv::BackendError) -> Failure {
+        match error {
+            riscv::BackendError::WrongAllocation { .. } => Failure::new(INTERNAL_ERROR, error),
+            _ => Failure::rejected(error),
+        }
+    }
+}
+
+impl Compilation<'_> {
+    fn optimized_tree(&mut self, mut program: tree::Program) -> Result<tree::Program, Halted> {
+        self.pipeline.run_tree(&mut program, &mut self.context, &mut self.watch).map(|()| program)
+    }
+
+    fn optimized_ir(&mut self, checked: Checked) -> Result<Module, Halted> {
+        let mut module = match checked {
+            Checked::Ir(module) => module,
+            Checked::Tree(program) => {
+                let program = self.optimized_tree(*program)?;
+                self.watch.stage("(lowering)", || rxc::lower::lower(&program))
+            }
+        };
+        self.pipeline.run_ir(&mut module, &mut self.context, &mut self.watch).map(|()| module)
+    }
+
+    fn machine_code(&mut self, checked: Checked) -> Result<riscv::Program, Failure> {
+        let module = self.optimized_ir(checked)?;
+        let options = riscv::Options {
+            optimize: self.arguments.optimizes(),
+            check_allocation: self.arguments.verify,
+        };
+        Ok(self.watch.stage("(back end)", || riscv::compile(&module, &mut self.context, options))?)
+    }
+
+    fn emit(&mut self, checked: Checked) -> Result<Vec<u8>, Failure> {
+        Ok(match (self.arguments.form(), checked) {
+            (Form::Ast, Checked::Tree(program)) => self.optimized_tree(*program)?.to_string().into(),
+            (Form::Ir, checked) => self.optimized_ir(checked)?.to_string().into(),
+            (Form::Llvm, checked) => rxc::llvm::export(&self.optimized_ir(checked)?).into(),
+            (Form::Asm, checked) => self.machine_code(checked)?.assembly().into(),
+            (_, checked) => self.machine_code(checked)?.elf(),
+        })
+    }
+
+    fn interpret(&mut self, checked: Checked) -> Result<u8, Failure> {
+        let Outcome { output, stop, .. } = match checked {
+            Checked::Tree(program) if self.pipeline.passes().is_empty() => {
+                interp::run_tree(&program, &files::standard_input()?, Limits::default())
+            }
+            _ => {
+                let module = self.optimized_ir(checked)?;
+                interp::run_ir(&module, &files::standard_input()?, Limits::default())
+            }
+        };
+        files::print(&output)?;
+        match stop {
+            Stop::Exit(status) => Ok(status),
+            Stop::Fault(Fault { kind, site: Site::Source(bytes) }) => {
+                let span = Span { start: bytes.start, end: bytes.end };
+                let fault = Diagnostic::new(span, format!("the program faulted: {kind}"));
+                let message = fault.render(&self.input.name, &self.input.text, true);
+                Err(Failure { status: STOPPED, message })
+            }
+            _ => Err(Failure::new(STOPPED, stop)),
+        }
+    }
+}
