@@ -1,0 +1,175 @@
+//! A campaign: programs in order of index, until a count or a time is reached.
+//!
+//! It goes in rounds of about a second. In a round all threads fuzz; then the results are entered
+//! in order, new failures are reduced on all threads, and the summary is saved. So the summary
+//! always stands for exactly the first programs of the shard, and is all that resuming needs.
+
+mod folder;
+mod known;
+mod prepare;
+mod progress;
+mod triage;
+
+pub(crate) use folder::Folder;
+pub(crate) use known::Known;
+pub(crate) use prepare::probe_subject;
+pub(crate) use triage::{Diagnosis, diagnose};
+
+use crate::assignment::Assignment;
+use crate::failure::Failure;
+use crate::summary::{Sample, Summary};
+use crate::worker::{Fuzzed, Interrupted, Pool};
+use anyhow::Result;
+use progress::Progress;
+use std::time::{Duration, Instant};
+
+const ROUND: Duration = Duration::from_secs(1);
+/// A subject's first programs are this small, since reducing one costs a hundred compilations.
+const FIRST_SUBJECT_SIZE: u64 = 200;
+
+pub(crate) struct Runner<'a> {
+    pool: &'a Pool,
+    folder: &'a Folder,
+    known: Known,
+    summary: Summary,
+    /// When the campaign would have begun, had it run without a break.
+    start: Instant,
+    earlier_cpu_seconds: f64,
+    /// The time limit of each step while reducing.
+    patience: Duration,
+    /// How long the slowest reduction took.
+    longest_reduction: Duration,
+    progress: Progress,
+}
+
+impl<'a> Runner<'a> {
+    /// Goes on from `summary`, which may be empty.
+    pub fn new(
+        pool: &'a Pool,
+        folder: &'a Folder,
+        known: Known,
+        summary: Summary,
+        patience: Duration,
+    ) -> Runner<'a> {
+        let elapsed = Duration::try_from_secs_f64(summary.seconds).unwrap_or_default();
+        Runner {
+            pool,
+            folder,
+            known,
+            start: Instant::now().checked_sub(elapsed).unwrap_or_else(Instant::now),
+            earlier_cpu_seconds: summary.cpu_seconds,
+            patience,
+            longest_reduction: Duration::ZERO,
+            progress: Progress::new(),
+            summary,
+        }
+    }
+
+    pub fn run(mut self, stop_at_first: bool) -> Result<Summary> {
+        match self.run_rounds(stop_at_first) {
+            Err(error) if !error.is::<Interrupted>() => return Err(error),
+            finished => self.summary.complete = finished.is_ok(),
+        }
+        self.save()?;
+        Ok(self.summary)
+    }
+
+    fn run_rounds(&mut self, stop_at_first: bool) -> Result<()> {
+        self.save()?;
+        if !self.summary.prepared {
+            self.prepare()?;
+        }
+        let is_done = |runner: &Runner| stop_at_first && runner.summary.new_findings() > 0;
+        while !is_done(self) && self.programs_left() > 0 && !self.time_left().is_zero() {
+            for (assignment, fuzzed) in self.round() {
+                if is_done(self) {
+                    break;
+                }
+                self.enter(assignment, fuzzed?)?;
+            }
+            self.save()?;
+        }
+        Ok(())
+    }
+
+    fn round(&self) -> Vec<(Assignment, Result<Fuzzed>)> {
+        let end = Instant::now() + ROUND.min(self.time_left());
+        let fuzz = |offset| {
+            let assignment = self.assignment(self.summary.position + offset);
+            (assignment.clone(), self.pool.fuzz(assignment))
+        };
+        let is_news = |failure: &Failure| self.position_of(failure).is_none();
+        self.pool.in_order(self.programs_left(), fuzz, |(_, result)| match result {
+            Ok(Fuzzed { failure: Some(failed), .. }) if is_news(&failed.1) => true,
+            Ok(_) => Instant::now() >= end,
+            Err(_) => true,
+        })
+    }
+
+    fn assignment(&self, position: u64) -> Assignment {
+        let shard = self.summary.shards[0];
+        let index = shard.program_at(position);
+        let mut plan = self.summary.campaign.plan.clone();
+        let mut avoid = Vec::new();
+        if let Some(subject) = &self.pool.setup.subject {
+            plan.size =
+                plan.size.min((FIRST_SUBJECT_SIZE + index / 2).try_into().unwrap_or(u32::MAX));
+            let is_supported =
+                |it: &rxgen::Feature| !self.summary.unsupported.contains_key(it.name());
+            plan.features = plan.features.iter().filter(is_supported).collect();
+            // Steering depends on what came before, which a shard does not see.
+            if shard.count == 1 && subject.can_run() {
+                avoid.extend(self.summary.findings.iter().filter_map(|it| it.constructs.clone()));
+            }
+        }
+        Assignment { plan, index, avoid }
+    }
+
+    fn enter(&mut self, assignment: Assignment, fuzzed: Fuzzed) -> Result<()> {
+        let findings = self.summary.findings.len();
+        if let Some(failed) = fuzzed.failure {
+            self.triage(&failed.0, &failed.1, Some(assignment))?;
+        }
+        self.summary.tally.add(fuzzed.tally);
+        self.summary.position += 1;
+        if self.summary.findings.len() > findings { self.save() } else { Ok(()) }
+    }
+
+    fn programs_left(&self) -> u64 {
+        let share = self.summary.campaign.count.map(|count| self.summary.shards[0].share_of(count));
+        share.unwrap_or(u64::MAX).saturating_sub(self.summary.position)
+    }
+
+    fn deadline(&self) -> Option<Instant> {
+        let seconds = self.summary.campaign.time_seconds?;
+        self.start.checked_add(Duration::try_from_secs_f64(seconds).ok()?)
+    }
+
+    /// The time for new programs. A subject's failure is of little use until it is reduced, so
+    /// some of the time is kept for that.
+    fn time_left(&self) -> Duration {
+        let Some(deadline) = self.deadline() else { return Duration::MAX };
+        let reserve = match self.pool.setup.subject {
+            Some(_) => self.longest_reduction.min((deadline - self.start) / 8),
+            None => Duration::ZERO,
+        };
+        deadline.saturating_duration_since(Instant::now() + reserve)
+    }
+
+    fn save(&mut self) -> Result<()> {
+        let (cpu, resident_bytes) = self.pool.usage();
+        let summary = &mut self.summary;
+        summary.seconds = self.start.elapsed().as_secs_f64();
+        summary.cpu_seconds = self.earlier_cpu_seconds + cpu.as_secs_f64();
+        for finding in &mut summary.findings {
+            finding.known = self.known.contains(&finding.id);
+        }
+        // Samples thin out with time, so a long campaign has few more than a short one.
+        let (seconds, programs) = (summary.seconds, summary.tally.programs);
+        if summary.timeline.last().is_none_or(|last| seconds > last.seconds * 1.02 + 0.5) {
+            summary.timeline.push(Sample { seconds, programs, resident_mib: resident_bytes >> 20 });
+        }
+        self.progress.show(summary);
+        summary.save(&self.folder.path)
+    }
+}

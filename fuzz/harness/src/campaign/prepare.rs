@@ -1,0 +1,110 @@
+//! What comes before the first program: probing a subject, and trying the known findings again.
+
+use super::Runner;
+use crate::failure::{Engine, Kind};
+use crate::outside::Subject;
+use crate::trial::{Expect, Trial};
+use crate::worker::Pool;
+use anyhow::{Result, bail};
+use rxc::opt::{PASSES, Pass};
+use rxgen::{Feature, Probe};
+use std::time::{Duration, Instant};
+
+/// Our own compiler takes about a millisecond over a candidate.
+const OWN_PATIENCE: Duration = Duration::from_millis(100);
+
+/// Makes sure that a subject, if there is one, can handle a trivial program. Returns a time limit
+/// that is ample for each step of a small one.
+pub(crate) fn probe_subject(pool: &Pool) -> Result<Duration> {
+    let Some(subject) = &pool.setup.subject else { return Ok(OWN_PATIENCE) };
+    let trial = probe_trial(Probe::trivial(), subject);
+    let start = Instant::now();
+    if let Some(failure) = pool.check(&trial)?.verdict.into_failure() {
+        bail!(
+            "the subject fails on a trivial program; check the commands in {}\n{}: {}\n\nThe program:\n{}",
+            subject.path.display(),
+            failure.kind(),
+            failure.symptom.detail,
+            trial.source.trim_end()
+        );
+    }
+    Ok(4 * start.elapsed() + Duration::from_millis(200))
+}
+
+fn probe_trial(probe: Probe, subject: &Subject) -> Trial {
+    Trial {
+        input: probe.input.into(),
+        engines: vec![Engine::Subject],
+        portable: true,
+        ..Trial::new(probe.source, Expect::answer(probe.output, probe.exit_code), subject.target)
+    }
+}
+
+impl Runner<'_> {
+    /// Nothing is saved until all is done, so a campaign that resumes counts nothing twice.
+    pub(super) fn prepare(&mut self) -> Result<()> {
+        self.summary.findings.clear();
+        self.summary.fixed.clear();
+        self.summary.unsupported.clear();
+        match &self.pool.setup.subject {
+            Some(subject) => self.probe_features(subject)?,
+            None => {
+                let rules = self.pool.setup.rule_set()?;
+                let idle = |name: &str| (name.to_owned(), 0);
+                self.summary.tally.rules = rules.iter().map(|rule| idle(&rule.name)).collect();
+                self.summary.tally.passes =
+                    PASSES.iter().map(|pass: &Pass| idle(pass.name)).collect();
+            }
+        }
+        if self.summary.shards[0].index == 1 {
+            self.retry_known()?;
+        }
+        self.summary.prepared = true;
+        self.save()
+    }
+
+    /// A feature whose probe fails is left out. Unless the probe was merely rejected, it is also a
+    /// finding, which the first shard enters for all.
+    fn probe_features(&mut self, subject: &Subject) -> Result<()> {
+        let wanted = self.summary.campaign.plan.features;
+        let features: Vec<Feature> = wanted.iter().collect();
+        let probe = |number: u64| {
+            let trial = probe_trial(features[number as usize].probe(), subject);
+            self.pool.check(&trial).map(|checked| (trial, checked.verdict.into_failure()))
+        };
+        let results = self.pool.in_order(features.len() as u64, probe, Result::is_err);
+        let mut usable = wanted;
+        for (feature, result) in features.into_iter().zip(results) {
+            let (trial, failure) = result?;
+            if !feature.requires().iter().all(|&required| usable.has(required)) {
+                usable = usable.without(feature);
+            } else if let Some(failure) = failure {
+                usable = usable.without(feature);
+                let reason = format!("{}: {}", failure.kind(), failure.symptom.detail);
+                self.summary.unsupported.insert(feature.name().to_owned(), reason);
+                let is_absent = failure.kind() == Kind::RejectsValid
+                    || (feature == Feature::ExitCode && failure.kind() == Kind::WrongOutput);
+                if !is_absent && self.summary.shards[0].index == 1 {
+                    self.triage(&trial, &failure, None)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A known finding is fixed only if its case passes, and not because no program came upon it.
+    fn retry_known(&mut self) -> Result<()> {
+        let plan = &self.summary.campaign.plan;
+        let target = plan.target.unwrap_or(rxc::target::Target::RV64IM);
+        let cases = self.known.cases();
+        let trials: Vec<(String, Trial)> =
+            cases.map(|(id, case)| (id.to_owned(), case.trial(target, &plan.engines))).collect();
+        for (id, trial) in trials {
+            match self.pool.check(&trial)?.verdict.into_failure() {
+                Some(failure) => self.triage(&trial, &failure, None)?,
+                None => self.summary.fixed.push(id),
+            }
+        }
+        Ok(())
+    }
+}

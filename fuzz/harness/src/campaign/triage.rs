@@ -1,0 +1,139 @@
+//! From a failure to a finding, old or new.
+
+use super::Runner;
+use crate::assignment::Assignment;
+use crate::failure::{Engine, Failure, Kind};
+use crate::finding::{Finding, replay_command};
+use crate::reduce::{Constructs, Reduced, reduce};
+use crate::trial::{Evidence, Expect, Trial};
+use crate::worker::Pool;
+use anyhow::Result;
+use std::time::{Duration, Instant};
+
+const REDUCTION_LIMIT: Duration = Duration::from_secs(120);
+/// How far a reduction on our own compiler may run past the campaign's end.
+const GRACE: Duration = Duration::from_secs(5);
+
+/// A failure, reduced and explained.
+pub(crate) struct Diagnosis {
+    /// With the right answer as its expectation.
+    pub reduced: Reduced,
+    pub failure: Failure,
+    pub evidence: Evidence,
+}
+
+pub(crate) fn diagnose(
+    pool: &Pool,
+    trial: &Trial,
+    failure: &Failure,
+    patience: Duration,
+    deadline: Instant,
+) -> Result<Diagnosis> {
+    let mut reduced = reduce(pool, trial, failure, patience, deadline)?;
+    let short = Trial { patience: Some(patience), ..reduced.trial.clone() };
+    let mut engines = trial.engines.clone();
+    engines.extend(short.engines.iter().filter(|engine| !trial.engines.contains(engine)));
+    let mut explained = pool.explain(&Trial { engines, ..short.clone() })?;
+    if explained.evidence.answers.is_empty() {
+        // The failure takes its worker with it, so only the reference can answer.
+        explained.evidence = pool.explain(&Trial { engines: Vec::new(), ..short })?.evidence;
+    }
+    let judge = if failure.engine == Engine::Reference { Engine::Rustc } else { Engine::Reference };
+    let truth = explained.evidence.answers.iter().find(|(engine, _)| *engine == judge);
+    if reduced.trial.expect == Expect::Unknown {
+        reduced.trial.expect = match truth.map(|(_, answer)| (answer, &answer.end)) {
+            _ if failure.kind() == Kind::AcceptsInvalid => Expect::Rejected,
+            Some((answer, &Ok(code))) => Expect::answer(answer.output.clone(), code),
+            _ => Expect::Unknown,
+        };
+    }
+    let is_timed = matches!(failure.kind(), Kind::Hang | Kind::CompilerHang);
+    let on_reduced =
+        explained.verdict.into_failure().filter(|it| it.resembles(failure) && !is_timed);
+    let failure = on_reduced.unwrap_or_else(|| failure.clone());
+    Ok(Diagnosis { reduced, failure, evidence: explained.evidence })
+}
+
+/// Whether only the reduced program can tell which bug this is.
+fn is_opaque(failure: &Failure) -> bool {
+    failure.engine == Engine::Subject && failure.kind() != Kind::AcceptsInvalid
+}
+
+impl Runner<'_> {
+    /// Where the summary has this failure's finding already.
+    pub(super) fn position_of(&self, failure: &Failure) -> Option<usize> {
+        let id = Finding::id_of(failure);
+        self.summary.findings.iter().position(|finding| finding.id == id)
+    }
+
+    /// Where the summary has a subject's finding of this kind whose constructs are all among these.
+    fn position_within(&self, failure: &Failure, present: &Constructs) -> Option<usize> {
+        let findings = self.summary.findings.iter().enumerate();
+        let alike = findings.filter(|(_, it)| it.kind == failure.kind());
+        let sizes = alike.filter_map(|(position, it)| {
+            let constructs = it.constructs.as_ref().filter(|known| known.is_within(present))?;
+            Some((constructs.len(), position))
+        });
+        sizes.max().map(|(_, position)| position)
+    }
+
+    pub(super) fn triage(
+        &mut self,
+        trial: &Trial,
+        failure: &Failure,
+        origin: Option<Assignment>,
+    ) -> Result<()> {
+        if let Some(position) = self.position_of(failure) {
+            self.summary.findings[position].count += 1;
+            return Ok(());
+        }
+        let start = Instant::now();
+        let grace = if self.pool.setup.subject.is_some() { Duration::ZERO } else { GRACE };
+        let limit = start + REDUCTION_LIMIT;
+        let deadline = self.deadline().map_or(limit, |end| limit.min(end + grace));
+        self.progress.announce(format!("reducing {} in {}", failure.kind(), failure.culprit));
+        let Diagnosis { reduced, mut failure, evidence } =
+            diagnose(self.pool, trial, failure, self.patience, deadline)?;
+        self.longest_reduction = self.longest_reduction.max(start.elapsed());
+
+        let mut constructs = is_opaque(&failure).then(|| Constructs::of(&reduced.trial.source));
+        let alike = constructs.as_ref().and_then(|present| self.position_within(&failure, present));
+        if constructs.take_if(|_| !reduced.is_minimal).is_some() {
+            failure.culprit = "subject, on unreduced code".to_owned();
+        } else if let Some(present) = &constructs {
+            failure.culprit = format!("subject, on {present}");
+        }
+        if let Some(position) = self.position_of(&failure).or(alike) {
+            self.summary.findings[position].count += 1;
+            return Ok(());
+        }
+
+        let id = Finding::id_of(&failure);
+        let path = Finding::folder_of(&id).join("reduced.rx");
+        let finding = Finding {
+            command: replay_command(
+                &self.folder.path.join(&path),
+                failure.engine,
+                &self.pool.setup,
+            ),
+            known: self.known.contains(&id),
+            id,
+            kind: failure.kind(),
+            culprit: failure.culprit,
+            count: 1,
+            reduced: path,
+            engine: failure.engine,
+            detail: failure.symptom.detail,
+            detect_seconds: (start - self.start).as_secs_f64(),
+            reduce_seconds: start.elapsed().as_secs_f64(),
+            reduced_lines: reduced.trial.source.lines().count(),
+            fully_reduced: reduced.is_minimal,
+            constructs,
+            origin,
+        };
+        finding.write_folder(&self.folder.path, trial, &reduced.trial, &evidence)?;
+        self.progress.announce(&finding);
+        self.summary.findings.push(finding);
+        Ok(())
+    }
+}

@@ -1,0 +1,214 @@
+//! Subcommands and their options.
+
+use crate::summary::Shard;
+use clap::{Args, Parser, ValueEnum};
+use humantime::parse_duration;
+use rxc::target::Target;
+use rxgen::Feature;
+use std::path::PathBuf;
+use std::time::Duration;
+
+const EXAMPLES: &str = "\
+Examples:
+  rxfuzz run --time 5m
+  rxfuzz run --subject mycc.toml --out mycc-findings
+  rxfuzz replay corpus --with rustc,qemu
+  rxfuzz reduce failing.rx -o small.rx
+  rxfuzz report shard-1 shard-2 --out report
+
+Exit status: 0 all is well; 1 a finding or a failed case; 2 wrong usage or an unreadable file.";
+
+/// Finds, reduces and blames bugs in Rx compilers.
+#[derive(Parser)]
+#[command(name = "rxfuzz", version, propagate_version = true, after_help = EXAMPLES)]
+pub(super) enum Command {
+    /// Checks random programs; the same command resumes an unfinished campaign
+    #[command(after_help = "Example: rxfuzz run --count 20000 --seed 7 --shard 1/4 --out shard-1")]
+    Run(Run),
+    /// Writes random programs as cases
+    #[command(after_help = "Example: rxfuzz gen --seed 7 --count 100 --out cases --rust")]
+    Gen(Gen),
+    /// Checks cases on every engine
+    #[command(after_help = "Example: rxfuzz replay corpus --target rv32im --json")]
+    Replay(Replay),
+    /// Shrinks a failing case or a libFuzzer artifact, and names the culprit
+    #[command(after_help = "Example: rxfuzz reduce failing.rx --rules mine.rules -o small.rx")]
+    Reduce(Reduce),
+    /// Merges campaigns or shards, and writes index.html, junit.xml and summary.json
+    #[command(after_help = "Example: rxfuzz report shard-1 shard-2 --out report")]
+    Report(Report),
+    /// Files a finding's reduced case as a regression test
+    #[command(after_help = "Example: rxfuzz file rxfuzz-out/findings/3f2a91c0 negative_division")]
+    File(File),
+    /// Lists the features that programs can be generated without
+    Features,
+    #[command(hide = true)]
+    Worker,
+}
+
+#[derive(Args)]
+pub(super) struct Run {
+    /// Stop after this time [default: 60s]
+    #[arg(long, value_parser = seconds_or_duration, conflicts_with = "count")]
+    pub time: Option<Duration>,
+    /// Stop after this many programs, in all shards together
+    #[arg(long)]
+    pub count: Option<u64>,
+    /// Stop at the first finding that is not known
+    #[arg(long)]
+    pub stop_at_first: bool,
+    /// Check only part I of N; all parts need the same --seed
+    #[arg(long, value_name = "I/N", default_value = "1/1")]
+    pub shard: Shard,
+    /// The folder for summary.json and the findings
+    #[arg(long, value_name = "DIR", default_value = "rxfuzz-out")]
+    pub out: PathBuf,
+    /// Findings that do not fail the run: an earlier summary.json, or one id to a line
+    #[arg(long, value_name = "FILE")]
+    pub known: Option<PathBuf>,
+    #[command(flatten)]
+    pub programs: Programs,
+    #[command(flatten)]
+    pub checks: Checks,
+}
+
+#[derive(Args)]
+pub(super) struct Gen {
+    /// The number of programs
+    #[arg(long)]
+    pub count: u64,
+    /// The folder for the cases
+    #[arg(long, value_name = "DIR")]
+    pub out: PathBuf,
+    /// Also write each program as Rust
+    #[arg(long)]
+    pub rust: bool,
+    #[command(flatten)]
+    pub programs: Programs,
+    #[command(flatten)]
+    pub language: Language,
+}
+
+#[derive(Args)]
+pub(super) struct Replay {
+    /// Cases, or folders of them
+    #[arg(required = true)]
+    pub paths: Vec<PathBuf>,
+    /// Print the results as JSON
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub checks: Checks,
+}
+
+#[derive(Args)]
+pub(super) struct Reduce {
+    /// A case, or an artifact of a fuzz target
+    pub file: PathBuf,
+    /// Write the case here, with .in and .out beside it [default: print it]
+    #[arg(short, long, value_name = "OUT")]
+    pub output: Option<PathBuf>,
+    /// Stop after this time with the best so far
+    #[arg(long, value_parser = seconds_or_duration, default_value = "10m")]
+    pub time: Duration,
+    #[command(flatten)]
+    pub checks: Checks,
+}
+
+#[derive(Args)]
+pub(super) struct Report {
+    /// The folders of campaigns or shards
+    #[arg(required = true, value_name = "DIR")]
+    pub folders: Vec<PathBuf>,
+    /// The folder for the report
+    #[arg(long, value_name = "DIR")]
+    pub out: PathBuf,
+    /// The output of `rxverify rules --json`, for each rule's verdict
+    #[arg(long, value_name = "FILE")]
+    pub proofs: Option<PathBuf>,
+    /// The output of `ci/bench --json`, for the plot of code quality
+    #[arg(long, value_name = "FILE")]
+    pub quality: Option<PathBuf>,
+    /// An earlier --quality file; programs that are slower now are flagged
+    #[arg(long, value_name = "FILE", requires = "quality")]
+    pub earlier_quality: Option<PathBuf>,
+    /// Other steps to list: lines of name, exit status and seconds, separated by tabs
+    #[arg(long, value_name = "FILE")]
+    pub steps: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub(super) struct File {
+    /// The finding's folder
+    pub finding: PathBuf,
+    /// The name of the new case
+    pub name: String,
+    /// The folder of regression tests
+    #[arg(long, value_name = "DIR", default_value = "corpus/regressions")]
+    pub corpus: PathBuf,
+}
+
+#[derive(Args)]
+pub(super) struct Programs {
+    /// The seed that determines every program [default: random]
+    #[arg(long)]
+    pub seed: Option<u64>,
+    /// Features to leave out; `rxfuzz features` lists them
+    #[arg(long, value_name = "FEATURES", value_delimiter = ',')]
+    pub without: Vec<Feature>,
+    /// The average size of a program
+    #[arg(long, value_name = "TOKENS", value_parser = clap::value_parser!(u32).range(1..=200_000))]
+    pub size: Option<u32>,
+    /// Do not plant the left sides of rules in programs
+    #[arg(long)]
+    pub no_rule_shapes: bool,
+}
+
+#[derive(Args)]
+pub(super) struct Language {
+    /// The ISA, such as rv32im or rv64im_zba_zbb
+    #[arg(long, value_name = "ISA")]
+    pub target: Option<Target>,
+    /// The edition of Rx
+    #[arg(long, default_value = "2025")]
+    pub edition: String,
+    /// Add the rules of this file to the compiler's
+    #[arg(long, value_name = "FILE")]
+    pub rules: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub(super) struct Checks {
+    #[command(flatten)]
+    pub language: Language,
+    /// Test the compiler that this file describes, in place of ours
+    #[arg(long, value_name = "FILE.toml")]
+    pub subject: Option<PathBuf>,
+    /// Outside references to compare with too
+    #[arg(long, value_name = "TOOLS", value_delimiter = ',')]
+    pub with: Vec<Tool>,
+    /// The number of workers [default: one for each core]
+    #[arg(short, long, value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub jobs: Option<u16>,
+    /// The CPU time in which our compiler must finish [default: 5s for `run`, else 60s]
+    #[arg(long, value_name = "TIME", value_parser = seconds_or_duration)]
+    pub compile_timeout: Option<Duration>,
+    /// The memory in which it must finish
+    #[arg(long, value_name = "MIB", default_value_t = 1024)]
+    pub memory_limit: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
+pub(super) enum Tool {
+    Rustc,
+    Qemu,
+    As,
+    Llvm,
+}
+
+fn seconds_or_duration(text: &str) -> Result<Duration, String> {
+    const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
+    let parsed = parse_duration(text).or_else(|_| parse_duration(&format!("{text}s")));
+    let sensible = parsed.ok().filter(|duration| !duration.is_zero() && *duration <= YEAR);
+    sensible.ok_or_else(|| "expected a time such as 90s, 5m or 1h30m, up to a year".to_owned())
+}

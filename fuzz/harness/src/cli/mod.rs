@@ -1,0 +1,58 @@
+//! The command line.
+
+mod arguments;
+mod commands;
+
+use crate::worker::Interrupted;
+use arguments::Command;
+use clap::Parser;
+use rxc::opt::Pass;
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+/// Runs the `rxfuzz` command on this process's arguments, with `passes` added to the compiler.
+///
+/// Each pass runs at a random place in the random pipelines and after `mem2reg` in the standard
+/// one, and is blamed like a built-in pass. Call this first thing in `main`: the workers are the
+/// same binary, started again.
+///
+/// ```no_run
+/// use rxc::context::Context;
+/// use rxc::ir::Function;
+/// use rxc::opt::{Pass, Run};
+///
+/// fn improve(function: &mut Function, context: &mut Context) {
+///     // Change `function` wherever `context.spend("what it does")` allows.
+/// }
+///
+/// fn main() -> std::process::ExitCode {
+///     rxfuzz::main_with_passes(&[Pass { name: "improve", needs: &[], run: Run::Function(improve) }])
+/// }
+/// ```
+pub fn main_with_passes(passes: &[Pass]) -> ExitCode {
+    let command = Command::parse();
+    let result = rxc::limits::with_large_stack(|| commands::execute(command, passes));
+    match result.unwrap_or_else(|error| Err(error.into())) {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::from(1),
+        Err(error) if error.is::<Interrupted>() => ExitCode::from(130),
+        Err(error) => {
+            note(format!("error: {}", format!("{error:#}").trim_start_matches("error: ")));
+            ExitCode::from(2)
+        }
+    }
+}
+
+/// A line on standard error.
+pub(crate) fn note(line: impl Display) {
+    let _ = writeln!(io::stderr(), "{line}");
+}
+
+/// A line on standard output. A reader that has left is no error.
+fn say(line: impl Display) -> io::Result<()> {
+    match writeln!(io::stdout(), "{line}") {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => result,
+    }
+}

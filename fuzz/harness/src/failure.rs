@@ -1,0 +1,208 @@
+//! Answers, and the ways in which they are wrong.
+
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+/// Something that says what a program does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Engine {
+    /// A case's `.out` file, or the generator's own evaluator.
+    Expected,
+    /// The front end and the interpreter of the typed tree.
+    Reference,
+    Ir,
+    Native,
+    OptimizedIr,
+    OptimizedNative,
+    Rustc,
+    Qemu,
+    As,
+    Llvm,
+    Subject,
+}
+
+impl Engine {
+    /// Ours besides the reference, each after those whose work it builds on.
+    pub const OWN: [Engine; 4] =
+        [Engine::Ir, Engine::Native, Engine::OptimizedIr, Engine::OptimizedNative];
+
+    /// The engines that must be right before this one can be blamed, and then this one.
+    pub fn with_prerequisites(self) -> Vec<Engine> {
+        use Engine::*;
+        match self {
+            Expected | Reference => vec![],
+            Native | OptimizedIr => vec![Ir, self],
+            OptimizedNative | Llvm => vec![OptimizedIr, self],
+            Qemu | As => vec![OptimizedIr, OptimizedNative, self],
+            Ir | Rustc | Subject => vec![self],
+        }
+    }
+}
+
+impl fmt::Display for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(match self {
+            Engine::Expected => "expected",
+            Engine::Reference => "reference interpreter",
+            Engine::Ir => "IR at -O0",
+            Engine::Native => "executable at -O0",
+            Engine::OptimizedIr => "optimized IR",
+            Engine::OptimizedNative => "optimized executable",
+            Engine::Rustc => "rustc",
+            Engine::Qemu => "qemu",
+            Engine::As => "GNU as",
+            Engine::Llvm => "LLVM",
+            Engine::Subject => "subject",
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Kind {
+    WrongOutput,
+    Trap,
+    Hang,
+    CompilerCrash,
+    CompilerHang,
+    RejectsValid,
+    AcceptsInvalid,
+    InvalidIr,
+    BadAssembly,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// Something wrong, before anything is blamed for it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Symptom {
+    pub kind: Kind,
+    /// For people.
+    pub detail: String,
+    /// What stays the same while the program shrinks, such as the place of a panic.
+    pub signature: String,
+}
+
+impl Symptom {
+    pub fn new(kind: Kind, detail: impl ToString) -> Symptom {
+        Symptom { kind, detail: detail.to_string(), signature: String::new() }
+    }
+
+    pub fn signed(self, signature: impl Into<String>) -> Symptom {
+        Symptom { signature: signature.into(), ..self }
+    }
+
+    pub fn blaming(self, engine: Engine, culprit: impl Into<String>) -> Failure {
+        Failure { symptom: self, engine, culprit: culprit.into() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Failure {
+    pub symptom: Symptom,
+    /// The first engine that was wrong.
+    pub engine: Engine,
+    /// Such as `rule NAME`, `pass NAME: ACTION` or `stage NAME`.
+    pub culprit: String,
+}
+
+impl Failure {
+    pub fn kind(&self) -> Kind {
+        self.symptom.kind
+    }
+
+    /// Whether `other` shows the same bug, as far as one can tell.
+    pub fn resembles(&self, other: &Failure) -> bool {
+        (self.kind(), self.engine) == (other.kind(), other.engine)
+            && (&self.culprit, &self.symptom.signature)
+                == (&other.culprit, &other.symptom.signature)
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} in {} ({}): {}", self.kind(), self.culprit, self.engine, self.symptom.detail)
+    }
+}
+
+/// What a program printed, and its exit code or why it has none.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Answer {
+    pub output: Vec<u8>,
+    pub end: Result<u8, Symptom>,
+}
+
+impl Answer {
+    pub fn exited(output: impl Into<Vec<u8>>, code: u8) -> Answer {
+        Answer { output: output.into(), end: Ok(code) }
+    }
+
+    /// How this differs from `truth`, byte for byte.
+    pub fn check(&self, truth: &Answer) -> Result<(), Symptom> {
+        let code = self.end.clone()?;
+        let wrong = |detail| Err(Symptom::new(Kind::WrongOutput, detail));
+        match truth.end {
+            _ if self.output != truth.output => wrong(difference(&self.output, &truth.output)),
+            Ok(right) if right != code => wrong(format!("exit code {code} instead of {right}")),
+            _ => Ok(()),
+        }
+    }
+
+    /// Without line-end style, trailing spaces and trailing blank lines, as cases are compared.
+    pub fn loosened(&self) -> Answer {
+        let lines = self.output.trim_ascii_end().split(|&byte| byte == b'\n');
+        let output = lines.map(<[u8]>::trim_ascii_end).collect::<Vec<_>>().join(&b'\n');
+        Answer { output, end: self.end.clone() }
+    }
+}
+
+impl From<Symptom> for Answer {
+    fn from(symptom: Symptom) -> Answer {
+        Answer { output: Vec::new(), end: Err(symptom) }
+    }
+}
+
+fn difference(actual: &[u8], right: &[u8]) -> String {
+    let common = actual.iter().zip(right).take_while(|(a, b)| a == b).count();
+    let line_start = right[..common].iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
+    let number = right[..line_start].iter().filter(|&&byte| byte == b'\n').count() + 1;
+    let show = |output: &[u8]| {
+        let rest = &output[line_start.max(common.saturating_sub(40))..];
+        let line = rest.split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default();
+        format!("{:?}", excerpt(line, 80))
+    };
+    format!("line {number} of the output is {} instead of {}", show(actual), show(right))
+}
+
+/// At most `limit` bytes as text, with a mark where more was cut.
+pub(crate) fn excerpt(bytes: &[u8], limit: usize) -> String {
+    let text = String::from_utf8_lossy(&bytes[..bytes.len().min(limit)]);
+    if bytes.len() > limit { format!("{text}…") } else { text.into_owned() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_difference_names_its_line() {
+        let symptom = Answer::exited("1\n23\n", 0).check(&Answer::exited("1\n24\n", 0));
+        let detail = symptom.unwrap_err().detail;
+        assert_eq!(detail, r#"line 2 of the output is "23\n" instead of "24\n""#);
+    }
+
+    #[test]
+    fn loose_comparison_forgives_only_trailing_space() {
+        let agree = |a: &str, b: &str| {
+            Answer::exited(a, 0).loosened().check(&Answer::exited(b, 0).loosened()).is_ok()
+        };
+        assert!(agree("1 \r\n2\r\n\r\n", "1\n2"));
+        assert!(!agree(" 1", "1") && !agree("1\n\n2", "1\n2") && !agree("1", ""));
+        assert!(Answer::exited("", 1).check(&Answer::exited("", 0)).is_err());
+    }
+}

@@ -1,0 +1,180 @@
+//! A finding: its entry in the summary, and its folder.
+
+use crate::assignment::Assignment;
+use crate::case::Case;
+use crate::failure::{Engine, Failure, Kind, excerpt};
+use crate::outside::quote;
+use crate::reduce::Constructs;
+use crate::summary::{read_json, stable_hash};
+use crate::trial::{Evidence, Listing, Trial};
+use crate::worker::Setup;
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
+use std::{fmt, fs};
+
+const ANSWERS_FILE: &str = "answers.json";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Finding {
+    pub id: String,
+    pub kind: Kind,
+    pub culprit: String,
+    /// How many programs showed it.
+    pub count: u64,
+    /// Relative to the campaign's folder.
+    pub reduced: PathBuf,
+    pub engine: Engine,
+    pub detail: String,
+    /// Whether `--known` lists it.
+    pub known: bool,
+    /// Since the start of the campaign.
+    pub detect_seconds: f64,
+    pub reduce_seconds: f64,
+    /// Of the formatted program, without the line of settings.
+    pub reduced_lines: usize,
+    /// False if the time ran out first, or nothing could tell which candidates were valid.
+    pub fully_reduced: bool,
+    /// For a subject, what the reduced program contains.
+    pub constructs: Option<Constructs>,
+    pub command: String,
+    /// The generator's settings for the first program, unless that was a probe or a known case.
+    pub origin: Option<Assignment>,
+}
+
+/// An engine's answer, as text.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct ShownAnswer {
+    pub engine: String,
+    pub output: String,
+    pub end: String,
+    /// Whether it is that of the reference interpreter.
+    pub agrees: bool,
+}
+
+impl Finding {
+    /// The same for the same kind and culprit in every run.
+    pub fn id_of(failure: &Failure) -> String {
+        stable_hash(&format!("{} {}", failure.kind(), failure.culprit))
+    }
+
+    pub fn folder_of(id: &str) -> PathBuf {
+        Path::new("findings").join(id)
+    }
+
+    /// Points the command at a copy of the finding's folder under `out`.
+    pub fn move_to(&mut self, out: &Path) {
+        let mut words = shlex::split(&self.command).unwrap_or_default();
+        if let Some(case) = words.get_mut(2) {
+            *case = out.join(&self.reduced).to_string_lossy().into_owned();
+        }
+        self.command = words.iter().map(quote).collect::<Vec<_>>().join(" ");
+    }
+
+    pub fn answers(folder: &Path) -> Result<Vec<ShownAnswer>> {
+        read_json(&folder.join(ANSWERS_FILE))
+    }
+
+    /// Fills the finding's folder under `out`, which appears whole or not at all.
+    pub fn write_folder(
+        &self,
+        out: &Path,
+        original: &Trial,
+        reduced: &Trial,
+        evidence: &Evidence,
+    ) -> Result<()> {
+        replace_folder(&out.join(Finding::folder_of(&self.id)), |draft| {
+            Case::from(original).save(&draft.join("original.rx"))?;
+            Case::from(reduced).save(&draft.join("reduced.rx"))?;
+            fs::write(draft.join(ANSWERS_FILE), serde_json::to_string_pretty(&show(evidence))?)?;
+            for (stem, listing) in [("before", &evidence.before), ("after", &evidence.after)] {
+                match listing {
+                    Some(Listing::Ir(text)) => fs::write(draft.join(format!("{stem}.ir")), text)?,
+                    Some(Listing::Assembly(text)) => {
+                        fs::write(draft.join(format!("{stem}.s")), text)?
+                    }
+                    None => {}
+                }
+            }
+            let Finding { kind, culprit, engine, detail, command, .. } = self;
+            let note = format!("{kind} in {culprit}\n{engine}: {detail}\n\n{command}\n");
+            Ok(fs::write(draft.join("README.txt"), note)?)
+        })
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Finding { id, kind, culprit, count, reduced_lines, .. } = self;
+        let status = if self.known { "known" } else { "new" };
+        write!(f, "{status} {id}: {kind} in {culprit}, seen {count}×; ")?;
+        write!(f, "{reduced_lines} lines in {}", self.reduced.display())
+    }
+}
+
+fn show(evidence: &Evidence) -> Vec<ShownAnswer> {
+    let reference = evidence.answers.iter().find(|(engine, _)| *engine == Engine::Reference);
+    let truth = reference.map(|(_, answer)| answer.loosened());
+    let shown = evidence.answers.iter().map(|(engine, answer)| ShownAnswer {
+        engine: engine.to_string(),
+        output: excerpt(&answer.output, 4000),
+        end: match &answer.end {
+            Ok(code) => format!("exit {code}"),
+            Err(symptom) => format!("{}: {}", symptom.kind, symptom.detail),
+        },
+        agrees: truth.as_ref().is_some_and(|truth| answer.loosened().check(truth).is_ok()),
+    });
+    shown.collect()
+}
+
+/// The command that shows a failure of `engine` again on `case`.
+pub(crate) fn replay_command(case: &Path, engine: Engine, setup: &Setup) -> String {
+    let mut command = format!("rxfuzz replay {}", quote(case));
+    for (path, _) in &setup.rules {
+        command += &format!(" --rules {}", quote(path));
+    }
+    if let Some(subject) = &setup.subject {
+        command += &format!(" --subject {}", quote(&subject.path));
+    }
+    command += match engine {
+        Engine::Rustc => " --with rustc",
+        Engine::Qemu => " --with qemu",
+        Engine::As => " --with as",
+        Engine::Llvm => " --with llvm",
+        _ => "",
+    };
+    command
+}
+
+/// Lets `fill` write a draft, and puts that in the place of `folder`.
+pub(crate) fn replace_folder(folder: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+    let draft = folder.with_extension("draft");
+    let remove = |old: &Path| if old.exists() { fs::remove_dir_all(old) } else { Ok(()) };
+    let replace = || {
+        remove(&draft)?;
+        fs::create_dir_all(&draft)?;
+        fill(&draft)?;
+        remove(folder)?;
+        anyhow::Ok(fs::rename(&draft, folder)?)
+    };
+    replace().with_context(|| format!("cannot write {}", folder.display()))
+}
+
+/// Copies the reduced case of a finding's folder into `corpus`, and returns its new path.
+pub(crate) fn file_as_regression(folder: &Path, name: &str, corpus: &Path) -> Result<PathBuf> {
+    let is_plain = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
+    ensure!(!name.is_empty() && name.chars().all(is_plain), "a name has letters, digits, _ and -");
+    let mut case = Case::load(&folder.join("reduced.rx"))?;
+    let note = fs::read_to_string(folder.join("README.txt")).context("not a finding's folder")?;
+    let body = case.source.lines().skip_while(|line| line.starts_with("// assay:"));
+    let body: String = body.map(|line| format!("{line}\n")).collect();
+    case.source = format!("// Was: {}\n{body}", note.lines().next().unwrap_or_default());
+    let path = corpus.join(format!("{name}.rx"));
+    ensure!(!path.exists(), "{} exists already: choose another name", path.display());
+    fs::create_dir_all(corpus).with_context(|| format!("cannot create {}", corpus.display()))?;
+    case.save(&path)?;
+    if case.input.is_empty() {
+        fs::remove_file(path.with_extension("in"))?;
+    }
+    Ok(path)
+}

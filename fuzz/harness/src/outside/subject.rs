@@ -1,0 +1,229 @@
+//! Somebody else's compiler, as described by a subject file.
+
+use super::shell::{Ending, Finished, Scratch, Shell, quote};
+use crate::as_text;
+use crate::failure::{Answer, Kind, Symptom};
+use crate::trial::Trial;
+use anyhow::{Context, Result, bail, ensure};
+use rxc::target::Target;
+use rxgen::{Feature, Features};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+const SOURCE_NAME: &str = "program.rx";
+const EXECUTABLE_NAME: &str = "program";
+
+/// A subject file as it is written.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+struct SubjectFile {
+    check: Option<String>,
+    compile: Option<String>,
+    link: Option<String>,
+    run: Option<String>,
+    #[serde(default)]
+    without: Vec<String>,
+    target: Option<String>,
+    edition: Option<toml::Value>,
+    compile_timeout: Option<toml::Value>,
+    run_timeout: Option<toml::Value>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Subject {
+    /// The subject file, in whose folder the commands run.
+    pub path: PathBuf,
+    #[serde(with = "as_text")]
+    pub target: Target,
+    #[serde(with = "as_text")]
+    pub features: Features,
+    check: Option<String>,
+    compile: Option<String>,
+    link: Option<String>,
+    run: Option<String>,
+    compile_timeout: Duration,
+    run_timeout: Duration,
+}
+
+impl Subject {
+    pub fn load(path: &Path) -> Result<Subject> {
+        let file: SubjectFile = toml::from_str(&rxc::source::read_file(path, 1 << 20)?)?;
+        match (&file.check, &file.compile, &file.run) {
+            (None, None, _) => bail!("a subject needs `compile` and `run`, or else `check`"),
+            (_, Some(_), None) => bail!("`compile` needs `run`, the command that runs the program"),
+            (_, None, Some(_)) => bail!("`run` needs `compile`"),
+            _ => {}
+        }
+        if let Some(edition) = file.edition {
+            crate::case::require_edition(edition.to_string().trim_matches('"'))?;
+        }
+        let mut features = Features::portable();
+        for name in &file.without {
+            features = features.without(name.parse()?);
+        }
+        Ok(Subject {
+            path: std::path::absolute(path)?,
+            target: file.target.map_or(Ok(Target::RV64IM), |isa| isa.parse())?,
+            features,
+            check: file.check,
+            compile: file.compile,
+            link: file.link,
+            run: file.run,
+            compile_timeout: duration(file.compile_timeout, 15).context("compile-timeout")?,
+            run_timeout: duration(file.run_timeout, 10).context("run-timeout")?,
+        })
+    }
+
+    pub fn can_run(&self) -> bool {
+        self.run.is_some()
+    }
+
+    /// Whether the subject takes the program for valid, and if not, how it says so.
+    pub fn accepts(&self, trial: &Trial, shell: &Shell) -> Result<Result<(), Symptom>> {
+        let command = self.check.as_ref().or(self.compile.as_ref());
+        self.translate(command.expect("`load` demands one"), trial, &shell.scratch()?)
+    }
+
+    /// Compiles, links and runs. Where the subject has no exit codes, its own counts as `right`.
+    pub fn answer(&self, trial: &Trial, right: u8, shell: &Shell) -> Result<Answer> {
+        let (Some(compile), Some(run)) = (&self.compile, &self.run) else {
+            bail!("this subject only checks programs");
+        };
+        let scratch = shell.scratch()?;
+        if let Err(symptom) = self.translate(compile, trial, &scratch)? {
+            return Ok(symptom.into());
+        }
+        if let Err(symptom) = self.link(trial, &scratch)? {
+            return Ok(symptom.into());
+        }
+        let finished = self.step(run, &scratch, &trial.input, trial.limit(self.run_timeout))?;
+        let mut answer = finished.into_answer(right);
+        if !self.features.has(Feature::ExitCode) {
+            answer.end = answer.end.map(|_| right);
+        }
+        Ok(answer)
+    }
+
+    fn translate(
+        &self,
+        command: &str,
+        trial: &Trial,
+        scratch: &Scratch,
+    ) -> Result<Result<(), Symptom>> {
+        scratch.write(SOURCE_NAME, &trial.source)?;
+        let limit = trial.limit(self.compile_timeout);
+        let finished = self.step(command, scratch, trial.source.as_bytes(), limit)?;
+        let symptom = |kind| Symptom::new(kind, finished.describe("the compiler"));
+        let complaint = || complaint(&finished, &trial.source);
+        Ok(Err(match finished.ending {
+            Ending::Status(0) => return Ok(Ok(())),
+            // A Rust panic, or a signal. Abort is left out: it is how an exception rejects.
+            Ending::Status(101 | 129..=133 | 135..=159) => {
+                symptom(Kind::CompilerCrash).signed(complaint())
+            }
+            Ending::Status(_) => symptom(Kind::RejectsValid).signed(complaint()),
+            Ending::TimedOut(_) => symptom(Kind::CompilerHang),
+            Ending::Flooded => symptom(Kind::CompilerHang).signed("endless output"),
+        }))
+    }
+
+    fn link(&self, trial: &Trial, scratch: &Scratch) -> Result<Result<(), Symptom>> {
+        let bad = |detail: String| Symptom::new(Kind::BadAssembly, detail);
+        if let Some(link) = &self.link {
+            let finished = self.step(link, scratch, b"", self.compile_timeout)?;
+            if !finished.succeeded() {
+                let complaint = complaint(&finished, &trial.source);
+                return Ok(Err(bad(finished.describe("linking")).signed(complaint)));
+            }
+        }
+        let mentions = |command: &Option<String>, text| command.iter().any(|it| it.contains(text));
+        let is_filled = |path: PathBuf| fs::metadata(path).is_ok_and(|file| file.len() > 0);
+        let mut files = fs::read_dir(&scratch.folder)?.flatten();
+        let wrote = files.any(|file| file.file_name() != SOURCE_NAME && is_filled(file.path()));
+        if !wrote && (mentions(&self.run, "{exe}") || mentions(&self.run, "{tmp}")) {
+            return Ok(
+                Err(bad("the compiler succeeded, but wrote nothing".into()).signed("empty")),
+            );
+        }
+        Ok(Ok(()))
+    }
+
+    fn step(
+        &self,
+        command: &str,
+        scratch: &Scratch,
+        input: &[u8],
+        limit: Duration,
+    ) -> Result<Finished> {
+        let folder = self.path.parent().expect("an absolute file has a folder");
+        scratch.run(&substitute(command, &scratch.folder), folder, input, limit)
+    }
+}
+
+/// Fills in the placeholders in one pass, so that a path that looks like one stays as it is.
+fn substitute(command: &str, folder: &Path) -> String {
+    let values = [
+        ("{src}", folder.join(SOURCE_NAME)),
+        ("{exe}", folder.join(EXECUTABLE_NAME)),
+        ("{tmp}", folder.to_owned()),
+    ];
+    let (mut script, mut rest) = (String::new(), command);
+    while let Some(next) = rest.chars().next() {
+        match values.iter().find(|(placeholder, _)| rest.starts_with(placeholder)) {
+            Some((placeholder, path)) => {
+                script += &quote(path);
+                rest = &rest[placeholder.len()..];
+            }
+            None => {
+                script.push(next);
+                rest = &rest[next.len_utf8()..];
+            }
+        }
+    }
+    script
+}
+
+/// The gist of an error message: the first words that are not paths, numbers or words of the program.
+fn complaint(finished: &Finished, source: &str) -> String {
+    let is_boundary = |c: char| !c.is_alphanumeric() && c != '_';
+    let in_source: BTreeSet<&str> = source.split(is_boundary).collect();
+    let lines = || finished.errors.lines();
+    let line = lines().find(|line| line.to_lowercase().contains("error")).or(lines().next());
+    let words = line.unwrap_or_default().split_whitespace().filter(|word| !word.contains('/'));
+    let words = words.map(|word| word.trim_end_matches([':', ',', '.']));
+    // Keywords come and go as a program shrinks, so they never count.
+    let is_telling = |word: &&str| {
+        word.len() > 5
+            && word.chars().all(char::is_alphabetic)
+            && !in_source.contains(word)
+            && !["return", "struct", "continue", "String"].contains(word)
+    };
+    words.filter(is_telling).take(4).collect::<Vec<_>>().join(" ")
+}
+
+/// A number of seconds, or text such as `"500ms"`.
+fn duration(value: Option<toml::Value>, default_seconds: u64) -> Result<Duration> {
+    let duration = match value {
+        None => Duration::from_secs(default_seconds),
+        Some(toml::Value::Integer(seconds)) => Duration::try_from_secs_f64(seconds as f64)?,
+        Some(toml::Value::Float(seconds)) => Duration::try_from_secs_f64(seconds)?,
+        Some(toml::Value::String(text)) => humantime::parse_duration(&text)?,
+        Some(other) => bail!("expected seconds or text such as \"500ms\", found {other}"),
+    };
+    ensure!(!duration.is_zero(), "a time limit must be above zero");
+    Ok(duration)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn placeholders_become_single_words() {
+        let script = substitute("cc {src} > {tmp}/a.s; echo ${HOME}", Path::new("/a b/{exe}"));
+        assert_eq!(script, "cc '/a b/{exe}/program.rx' > '/a b/{exe}'/a.s; echo ${HOME}");
+    }
+}

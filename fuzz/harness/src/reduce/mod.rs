@@ -1,0 +1,264 @@
+//! Shrinks a failing trial while it fails in the same way.
+//!
+//! Each *step* proposes edits of the syntax tree or of the input. A candidate is taken if it is
+//! lighter than the current program and a worker finds it valid, free of faults, and failing with
+//! the same kind, engine, signature and culprit. Weights only fall, so the search ends.
+//!
+//! Two things keep it short. The values that the program computes are known, so an expression can
+//! become a constant or a `getInt()` with exactly its values, which frees all that it depended on.
+//! And the input is rebuilt for each candidate from the reads that remain, so deleting one read
+//! does not shift the rest.
+
+mod constructs;
+mod expressions;
+mod facts;
+mod items;
+mod specimen;
+mod statements;
+mod syntax;
+mod weight;
+
+pub(crate) use constructs::Constructs;
+
+use crate::failure::{Engine, Failure, Kind};
+use crate::outside::require_tools;
+use crate::trial::{Expect, Trial};
+use crate::worker::{Interrupted, Pool};
+use anyhow::Result;
+use rustc_hash::FxHashSet;
+use rxc::target::Target;
+use specimen::{Candidate, Specimen};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+/// A way to propose candidates.
+type Step = for<'s> fn(&'s Specimen) -> Vec<Candidate<'s>>;
+
+/// Coarse steps first, since each check of a smaller program is cheaper.
+const STEPS: [Step; 12] = [
+    statements::unwrap,
+    statements::reveal,
+    items::unused,
+    items::inline,
+    expressions::shrink,
+    statements::substitute,
+    items::parameters,
+    items::fields,
+    items::lengths,
+    items::retype,
+    expressions::normalize,
+    specimen::simpler_input,
+];
+
+pub(crate) struct Reduced {
+    pub trial: Trial,
+    /// Whether no step could shrink it further.
+    pub is_minimal: bool,
+}
+
+/// Stops at `deadline` or on Ctrl-C with the best so far. `patience` is the time limit for a step
+/// of a candidate; the result is confirmed under the full limits.
+pub(crate) fn reduce(
+    pool: &Pool,
+    original: &Trial,
+    failure: &Failure,
+    patience: Duration,
+    deadline: Instant,
+) -> Result<Reduced> {
+    let unreduced = || Reduced { trial: original.clone(), is_minimal: false };
+    let is_slow = matches!(failure.kind(), Kind::CompilerHang | Kind::Hang)
+        || failure.symptom.signature == "memory";
+    let best = Trial {
+        expect: match &original.expect {
+            Expect::Runs { .. } if failure.engine != Engine::Reference => Expect::Unknown,
+            Expect::Runs { .. } if failure.kind() == Kind::RejectsValid => Expect::Compiles,
+            Expect::Runs { .. } => Expect::Unknown,
+            other => other.clone(),
+        },
+        engines: failure.engine.with_prerequisites(),
+        patience: (is_slow || failure.engine == Engine::Subject).then_some(patience),
+        ..original.clone()
+    };
+    let failure = failure.clone();
+    let mut search = Search { pool, best, failure, deadline, tried: Mutex::default() };
+    let is_minimal = match search.run() {
+        Ok(false) => return Ok(unreduced()),
+        Ok(true) => Instant::now() < deadline,
+        Err(error) if error.is::<Interrupted>() => false,
+        Err(error) => return Err(error),
+    };
+    let trial = Trial { patience: None, ..search.best.clone() };
+    if is_slow && is_minimal && !search.still_fails(&trial).unwrap_or(true) {
+        return Ok(unreduced());
+    }
+    Ok(Reduced { trial, is_minimal })
+}
+
+struct Search<'a> {
+    pool: &'a Pool,
+    best: Trial,
+    failure: Failure,
+    deadline: Instant,
+    /// Sources and inputs. Only those that did not fail stay, so threads cannot change the result.
+    tried: Mutex<FxHashSet<(String, Vec<u8>)>>,
+}
+
+impl Search<'_> {
+    /// `false` if there is no way to tell a good candidate.
+    fn run(&mut self) -> Result<bool> {
+        let misjudges = matches!(self.failure.kind(), Kind::AcceptsInvalid | Kind::WrongOutput);
+        if self.failure.engine == Engine::Reference && misjudges && !self.adopt_rustc()? {
+            return Ok(false);
+        }
+        self.simplify_settings()?;
+        match Specimen::study(&self.best, &self.failure) {
+            Some(specimen) => self.shrink_tree(specimen)?,
+            None => self.shrink_lines()?,
+        }
+        self.simplify_settings()?;
+        Ok(true)
+    }
+
+    /// When our own front end is wrong, only rustc can say what a candidate should do.
+    fn adopt_rustc(&mut self) -> Result<bool> {
+        if require_tools(&[Engine::Rustc]).is_err() {
+            return Ok(false);
+        }
+        self.best.expect = Expect::Unknown;
+        self.best.engines = vec![Engine::Rustc];
+        let failure = self.pool.check(&self.best)?.verdict.into_failure();
+        Ok(failure.map(|failure| self.failure = failure).is_some())
+    }
+
+    /// Prefers the standard pipeline and the default ISA, or else the fewest passes.
+    fn simplify_settings(&mut self) -> Result<()> {
+        if self.failure.engine == Engine::Subject {
+            return Ok(());
+        }
+        if self.best.passes.is_some() {
+            self.attempt(Trial { passes: None, ..self.best.clone() })?;
+        }
+        for target in [Target::RV64IM, Target::RV32IM] {
+            if self.best.target == target || self.attempt(Trial { target, ..self.best.clone() })? {
+                break;
+            }
+        }
+        for position in (0..self.best.passes.as_ref().map_or(0, Vec::len)).rev() {
+            let mut trial = self.best.clone();
+            trial.passes.iter_mut().for_each(|passes| drop(passes.remove(position)));
+            self.attempt(trial)?;
+        }
+        Ok(())
+    }
+
+    fn shrink_tree(&mut self, mut specimen: Specimen) -> Result<()> {
+        self.attempt(Trial { source: rxc::syntax::print(&specimen.ast), ..self.best.clone() })?;
+        loop {
+            let mut progress = self.exhaust(&mut specimen, &statements::unexecuted)?;
+            let mut run = statements::count(&specimen).div_ceil(2);
+            while run > 0 {
+                progress |= self.exhaust(&mut specimen, &items::all_unused)?;
+                progress |= self.exhaust(&mut specimen, &move |it| statements::delete(it, run))?;
+                run = if run == 1 { 0 } else { run.min(statements::count(&specimen)).div_ceil(2) };
+            }
+            for step in STEPS {
+                if self.exhaust(&mut specimen, &step)? {
+                    progress = true;
+                    self.exhaust(&mut specimen, &items::all_unused)?;
+                }
+            }
+            if !progress {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Goes once through the candidates of a step. After a success they are made anew, and the
+    /// search goes on from the same position.
+    fn exhaust(
+        &mut self,
+        specimen: &mut Specimen,
+        step: &dyn for<'s> Fn(&'s Specimen) -> Vec<Candidate<'s>>,
+    ) -> Result<bool> {
+        let (mut position, mut progress) = (0, false);
+        while let Some((offset, trial)) = self.first_success(specimen, step, position)? {
+            self.best = trial;
+            let Some(smaller) = Specimen::study(&self.best, &self.failure) else { break };
+            *specimen = smaller;
+            (position, progress) = (position + offset, true);
+        }
+        Ok(progress)
+    }
+
+    fn first_success(
+        &self,
+        specimen: &Specimen,
+        step: &dyn for<'s> Fn(&'s Specimen) -> Vec<Candidate<'s>>,
+        from: usize,
+    ) -> Result<Option<(usize, Trial)>> {
+        let candidates = step(specimen);
+        let candidates = candidates.get(from..).unwrap_or_default();
+        let judge = |number: u64| -> Result<Option<Trial>> {
+            let in_time = Instant::now() < self.deadline;
+            let built = in_time.then(|| specimen.build(&candidates[number as usize])).flatten();
+            let Some(text) = built.filter(|text| !self.tried().contains(text)) else {
+                return Ok(None);
+            };
+            let (source, input) = text.clone();
+            let trial = Trial { source, input, ..self.best.clone() };
+            if self.still_fails(&trial)? {
+                return Ok(Some(trial));
+            }
+            self.tried().insert(text);
+            Ok(None)
+        };
+        let results =
+            self.pool.in_order(candidates.len() as u64, judge, |it| !matches!(it, Ok(None)));
+        for (offset, result) in results.into_iter().enumerate() {
+            if let Some(trial) = result? {
+                return Ok(Some((offset, trial)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// For text that does not parse, or that is not safe to parse in this process.
+    fn shrink_lines(&mut self) -> Result<()> {
+        for separator in ['\n', ' '] {
+            let mut run = self.best.source.split_inclusive(separator).count().div_ceil(2);
+            while run > 0 {
+                let mut start = 0;
+                while Instant::now() < self.deadline {
+                    let mut pieces: Vec<&str> =
+                        self.best.source.split_inclusive(separator).collect();
+                    if start >= pieces.len() {
+                        break;
+                    }
+                    pieces.drain(start..pieces.len().min(start + run));
+                    if !self.attempt(Trial { source: pieces.concat(), ..self.best.clone() })? {
+                        start += run;
+                    }
+                }
+                run /= 2;
+            }
+        }
+        Ok(())
+    }
+
+    fn attempt(&mut self, trial: Trial) -> Result<bool> {
+        let fails = Instant::now() < self.deadline && self.still_fails(&trial)?;
+        if fails {
+            self.best = trial;
+        }
+        Ok(fails)
+    }
+
+    fn still_fails(&self, trial: &Trial) -> Result<bool> {
+        let failure = self.pool.check(trial)?.verdict.into_failure();
+        Ok(failure.is_some_and(|failure| failure.resembles(&self.failure)))
+    }
+
+    fn tried(&self) -> std::sync::MutexGuard<'_, FxHashSet<(String, Vec<u8>)>> {
+        self.tried.lock().expect("no thread panics while it holds the set")
+    }
+}
