@@ -13,6 +13,7 @@ pub struct Context<'r> {
     pass: &'static str,
     steps: Vec<Step>,
     selections: Vec<RuleId>,
+    listener: &'r dyn Fn(&'static str),
 }
 
 /// One transformation, which cost one unit of fuel.
@@ -53,12 +54,19 @@ impl<'r> Context<'r> {
             pass: "",
             steps: Vec::new(),
             selections: Vec::new(),
+            listener: &|_| {},
         }
     }
 
     /// Allows only the first `fuel` transformations.
     pub fn with_fuel(self, fuel: u64) -> Self {
         Context { fuel, ..self }
+    }
+
+    /// Tells `listener` of each pass and stage as it starts, so that one that never returns can be
+    /// named.
+    pub fn with_listener(self, listener: &'r dyn Fn(&'static str)) -> Self {
+        Context { listener, ..self }
     }
 
     /// Asks to make one transformation. On `false` the caller must leave the program as it is.
@@ -105,5 +113,6 @@ impl<'r> Context<'r> {
     /// Attributes the following steps to `pass`.
     pub fn enter_pass(&mut self, pass: &'static str) {
         self.pass = pass;
+        (self.listener)(pass);
     }
 }
