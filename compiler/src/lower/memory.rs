@@ -17,7 +17,7 @@ impl Address {
         Address { base, offset: 0 }
     }
 
-    fn plus(self, bytes: u32) -> Address {
+    pub fn plus(self, bytes: u32) -> Address {
         Address { offset: self.offset + bytes, ..self }
     }
 }
@@ -195,50 +195,6 @@ impl Builder<'_, '_> {
         };
         self.open_literals -= 1;
         built
-    }
-
-    /// The one scalar of `[scalar; N]`, however deeply the repeats nest.
-    fn filler<'e>(&self, mut expr: &'e Expr) -> Option<&'e Expr> {
-        while let ExprKind::Repeat(element) = &expr.kind {
-            expr = element;
-        }
-        self.shapes.scalar(expr.ty).map(|_| expr)
-    }
-
-    fn fill(&mut self, to: Address, ty: Ty, value: Value) {
-        let (address, count) = (self.pointer(to), self.shapes.layout(ty).cells);
-        if count > 0 {
-            self.emit(Def::Fill { address, value, count }, Type::Void);
-        }
-    }
-
-    /// Builds the first element, then copies it to the others in a loop.
-    #[inline(never)]
-    fn build_repeat(&mut self, array: &Expr, element: &Expr, to: Address) -> Option<()> {
-        if let Some(filler) = self.filler(element) {
-            return self.scalar(filler).map(|value| self.fill(to, array.ty, value));
-        }
-        if self.shapes.layout(array.ty).size == 0 {
-            return self.discard(element);
-        }
-        self.initialize(element, to)?;
-        let (count, stride) =
-            (self.program.types.array(array.ty).1, self.shapes.layout(element.ty).size);
-        if count > 1 {
-            let (word, base) = (self.program.types.xlen.word(), self.pointer(to));
-            let (body, after) = (self.function.add_block(), self.function.add_block());
-            let (one, end) = (self.word(1), self.word(count.into()));
-            let index = self.function.add_param(body, word);
-            self.end(Terminator::Jump(Edge::new(body, &[one])));
-            self.block = body;
-            let target = self.emit(Def::Element { base, index, stride, count }, Type::Ptr);
-            self.copy(Address::at(target), Address::at(base), element.ty);
-            let next = self.emit(Def::op(Op::Add, &[index, one]), word);
-            let more = self.emit(Def::op(Op::Ult, &[next, end]), Type::Bool);
-            self.end(Terminator::Branch(more, [Edge::new(body, &[next]), Edge::new(after, &[])]));
-            self.block = after;
-        }
-        Some(())
     }
 
     /// The value is fixed before the place is found, and finding the place may change anything.

@@ -10,6 +10,7 @@ mod control;
 mod data;
 mod memory;
 mod operators;
+mod repeat;
 mod shape;
 
 use crate::ir::{self, Def, Module, Terminator, Type, Value};

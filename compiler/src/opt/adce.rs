@@ -1,8 +1,11 @@
 //! Aggressive dead-code elimination: a branch is dead until something live depends on which way it
-//! goes, and a call is dead if its callee changes nothing. That removes whole loops, which is
-//! allowed because a program that never ends permits anything.
+//! goes, a call is dead if its callee changes nothing, and a write to a slot is dead until a live
+//! read can follow it. That removes whole loops, which is allowed because a program that never ends
+//! permits anything.
 
-use super::analysis::effects::Effects;
+use super::analysis::effects::{Effects, each_function};
+use super::analysis::memory::Memory;
+use super::analysis::unread::UnreadWrites;
 use super::dce::{Marks, has_dead, has_effect, sweep};
 use crate::context::Context;
 use crate::ir::{
@@ -13,11 +16,10 @@ use index_vec::IndexVec;
 use smallvec::SmallVec;
 
 pub fn run(module: &mut Module, context: &mut Context) {
-    let effects = Effects::of(module);
-    for function in &mut module.functions {
+    each_function(module, context, |function, memory, effects, context| {
         let predecessors = Predecessors::new(function);
-        let Some(post_dominator) = post_dominators(function, &predecessors) else { continue };
-        let (live, decisive) = mark(function, &predecessors, &post_dominator, &effects);
+        let Some(post_dominator) = post_dominators(function, &predecessors) else { return };
+        let (live, decisive) = mark(function, &predecessors, &post_dominator, &memory, effects);
         let is_branch = |block: Block| matches!(function[block].end, Terminator::Branch(..));
         let dead_branches: Vec<Block> = function
             .blocks
@@ -27,7 +29,7 @@ pub fn run(module: &mut Module, context: &mut Context) {
         if (dead_branches.is_empty() && !has_dead(function, &live))
             || !context.spend("remove dead code")
         {
-            continue;
+            return;
         }
         for block in dead_branches {
             let rejoin = post_dominator[block].expect("a branch whose ways never meet is decisive");
@@ -35,8 +37,7 @@ pub fn run(module: &mut Module, context: &mut Context) {
             function[block].end = Terminator::Jump(Edge::new(rejoin, &function[rejoin].params));
         }
         sweep(function, &live);
-        function.tidy();
-    }
+    });
 }
 
 /// The live values, and the blocks whose terminators matter.
@@ -44,13 +45,16 @@ fn mark(
     function: &Function,
     predecessors: &Predecessors,
     post_dominator: &IndexVec<Block, Option<Block>>,
+    memory: &Memory,
     effects: &Effects,
 ) -> (IndexVec<Value, bool>, IndexVec<Block, bool>) {
     let controllers = control_dependences(function, post_dominator);
     let home = function.defining_blocks();
     let mut marks = Marks::new(function, predecessors);
+    let mut writes = UnreadWrites::new(function, memory);
     for inst in function.insts().filter(|&inst| has_effect(&function[inst])) {
-        if function.callee(inst).is_none_or(|callee| !effects[callee].is_read_only()) {
+        let only_reads = function.callee(inst).is_some_and(|callee| effects[callee].is_read_only());
+        if !only_reads && !writes.is_private(inst) {
             marks.mark(inst);
         }
     }
@@ -63,6 +67,7 @@ fn mark(
             if function[value] == Def::Param {
                 deciding.extend(predecessors.of(home[value]).iter().map(|edge| edge.from));
             }
+            writes.take_those_read_by(value, home[value], |write| marks.mark(write));
             home[value]
         } else if let Some(block) = deciding.pop() {
             if !std::mem::replace(&mut decisive[block], true) {

@@ -15,7 +15,10 @@ use std::mem::take;
 const THRESHOLD: usize = 40;
 /// The same for a call that is expected to run `HOT` times or more.
 const HOT_THRESHOLD: usize = 160;
+/// A larger function is inlined at hot calls if all its calls together would add no more than this.
+const HOT_GROWTH: usize = 800;
 const HOT: f32 = 4.0;
+const UNFOLDING_THRESHOLD: usize = 50;
 /// A function grows no further, except by callees no larger than a call.
 const CALLER_LIMIT: usize = 3000;
 const CALL_SIZE: usize = 6;
@@ -30,9 +33,26 @@ pub fn run(module: &mut Module, context: &mut Context) {
         if !graph.callees[caller].is_empty() {
             let sites = plan.choose_sites(module, &graph, caller, context);
             inline_sites(module, caller, &sites);
+            unfold_recursion(module, caller, context);
         }
         plan.sizes[caller] = Size::of(&module.functions[caller]);
     }
+}
+
+/// One level of a small recursion saves half its calls.
+fn unfold_recursion(module: &mut Module, id: FuncId, context: &mut Context) {
+    let function = &module.functions[id];
+    let mut sites: Vec<Value> = function.insts().filter(|&i| function.callee(i) == Some(id)).collect();
+    if sites.is_empty() {
+        return;
+    }
+    let size = Size::of(function);
+    let fits = size.code <= UNFOLDING_THRESHOLD
+        && sites.len() * size.code <= HOT_THRESHOLD
+        && sites.len() as u64 * size.frame <= RECURSIVE_FRAME_LIMIT;
+    sites.retain(|_| fits && context.spend("unfold recursion"));
+    sites.sort();
+    inline_sites(module, id, &sites);
 }
 
 #[derive(Clone, Copy)]
@@ -105,13 +125,13 @@ impl Plan {
         let mut chosen = Vec::new();
         for (inst, callee, runs) in sites {
             let size = self.sizes[callee];
-            let pays = if graph.is_recursive(callee) {
-                // One level of a small recursion saves half its calls.
-                callee == caller && size.code <= THRESHOLD
-            } else {
-                let threshold = if runs >= HOT { HOT_THRESHOLD } else { THRESHOLD };
-                size.code <= threshold || self.call_counts[callee] == 1
+            let threshold = match (runs >= HOT, self.call_counts[callee]) {
+                (_, 1) => usize::MAX,
+                _ if graph.is_recursive(callee) => THRESHOLD,
+                (true, calls) => HOT_THRESHOLD.max(HOT_GROWTH / calls),
+                (false, _) => THRESHOLD,
             };
+            let pays = size.code <= threshold && callee != caller;
             let fits = size.code <= CALL_SIZE || grown.code + size.code <= CALLER_LIMIT;
             if pays
                 && fits

@@ -7,6 +7,7 @@ mod table;
 
 mod adce;
 pub(crate) mod addresses;
+mod block_loops;
 mod calls;
 mod combine;
 mod dce;
@@ -26,6 +27,7 @@ mod rotate;
 mod sccp;
 mod share_data;
 mod simplify_cfg;
+mod sink;
 mod sroa;
 mod stores;
 mod strength;

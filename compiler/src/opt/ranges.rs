@@ -8,18 +8,43 @@ use crate::context::Context;
 use crate::ir::facts::Facts;
 use crate::ir::{Block, Cfg, Def, Function, Op, Terminator, Type, Value};
 use crate::rules::Kind;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub fn run(function: &mut Function, context: &mut Context) {
-    sweep(function, context, Kind::Simplify);
+    sweep(function, context, Kind::Simplify, &[]);
 }
 
 /// Also applies the `late` rules, whose shorter forms depend on ranges.
 pub fn expand(function: &mut Function, context: &mut Context) {
-    sweep(function, context, Kind::Late);
+    sweep(function, context, Kind::Late, &lone_remainders(function));
 }
 
-fn sweep(function: &mut Function, context: &mut Context, kind: Kind) {
+/// The same, for a machine that divides so slowly that no remainder is worth keeping.
+pub fn expand_all(function: &mut Function, context: &mut Context) {
+    sweep(function, context, Kind::Late, &[]);
+}
+
+/// The remainders, sorted, that would take up to six instructions to save eight cycles: those that
+/// are no mask, and whose quotient is not needed anyway.
+fn lone_remainders(function: &Function) -> Vec<Value> {
+    let division = |inst: Value| match function[inst] {
+        Def::Op(op, [x, by, _]) if op.is_division() => {
+            Some((inst, matches!(op, Op::Sdiv | Op::Udiv), (x, function.as_constant(by)?)))
+        }
+        _ => None,
+    };
+    let (quotients, remainders): (Vec<_>, Vec<_>) =
+        function.insts().filter_map(division).partition(|&(_, is_quotient, _)| is_quotient);
+    let divided: FxHashSet<_> = quotients.into_iter().map(|(.., operands)| operands).collect();
+    let is_lone = |operands: &(Value, i64)| operands.1.count_ones() != 1 && !divided.contains(operands);
+    let mut lone: Vec<Value> =
+        remainders.into_iter().filter(|(.., operands)| is_lone(operands)).map(|r| r.0).collect();
+    lone.sort();
+    lone
+}
+
+/// The instructions in `kept` are left as they are.
+fn sweep(function: &mut Function, context: &mut Context, kind: Kind, kept: &[Value]) {
     let cfg = Cfg::new(function);
     let mut ranges = Ranges::new(function, &cfg);
     let mut orders = Orders::default();
@@ -31,7 +56,12 @@ fn sweep(function: &mut Function, context: &mut Context, kind: Kind) {
         let mut before = std::mem::take(&mut function[block].insts);
         for inst in before.drain(..) {
             let first_new = spare.len();
-            combiner.simplify(function, context, inst, &|value| ranges.known(value), &mut spare);
+            if kept.binary_search(&inst).is_ok() {
+                function.resolve_operands(inst);
+                spare.push(inst);
+            } else {
+                combiner.simplify(function, context, inst, &|v| ranges.known(v), &mut spare);
+            }
             spare[first_new..].iter().for_each(|&value| ranges.define(function, value));
             if matches!(function[inst], Def::Op(..))
                 && let Some(number) = ranges

@@ -115,7 +115,7 @@ fn is_overwritten(function: &Function, memory: &Memory, block: Block, position: 
 /// Whether an earlier access of the same block has shown the cell to hold the stored value.
 fn changes_nothing(function: &Function, memory: &Memory, block: Block, position: usize) -> bool {
     let store = &memory.accesses[position];
-    let Kind::Store(_, value) = store.kind else { return false };
+    let (Kind::Store(_, value) | Kind::Fill(_, value)) = store.kind else { return false };
     let earlier = memory.accesses[memory.range(block).start..position].iter().rev().take(BUDGET);
     for access in earlier.filter(|access| memory.may_overlap(access, store)) {
         match access.kind {

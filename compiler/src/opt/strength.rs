@@ -21,6 +21,7 @@ const MOST_POINTERS_INNERMOST: usize = 8;
 const MOST_POINTERS_OUTER: usize = 2;
 /// A pointer advances in every iteration, so it must be used in this share of them.
 const LEAST_USE: f32 = 0.24;
+const RARE_CALL: f32 = 0.3;
 const MOST_DEPTH: usize = 4;
 
 pub fn run(function: &mut Function, context: &mut Context) {
@@ -87,8 +88,12 @@ impl Analysis<'_, '_> {
     ) -> Vec<Stream> {
         let (function, loops) = (self.function, &self.nest.loops);
         let this = &loops[self.id];
-        let mut insts = this.blocks.iter().flat_map(|&block| &function[block].insts);
-        if self.counters.is_empty() || insts.any(|&inst| function.callee(inst).is_some()) {
+        // A pointer that lives across a call costs a save, which only a rare call leaves room for.
+        let calls_often = |&block: &Block| {
+            frequency[block] > RARE_CALL * frequency[this.header]
+                && function[block].insts.iter().any(|&inst| function.callee(inst).is_some())
+        };
+        if self.counters.is_empty() || this.blocks.iter().any(calls_often) {
             return Vec::new();
         }
         let mut streams: Vec<Stream> = Vec::new();

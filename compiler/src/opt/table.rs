@@ -52,6 +52,7 @@ pub const PASSES: &[Pass] = &[
     pass("sccp", Run::Function(sccp::run)),
     pass("ranges", Run::Function(ranges::run)),
     pass("expand", Run::Function(ranges::expand)),
+    pass("expand-all", Run::Function(ranges::expand_all)),
     pass("gvn", Run::Function(gvn::run)),
     pass("addresses", Run::Function(addresses::run)),
     pass("dce", Run::Function(dce::run)),
@@ -62,6 +63,8 @@ pub const PASSES: &[Pass] = &[
     pass("rotate", Run::Function(rotate::run)),
     pass("licm", Run::Module(licm::run)),
     pass("promote", Run::Module(promote::run)),
+    pass("block-loops", Run::Module(block_loops::run)),
+    pass("sink", Run::Function(sink::run)),
     pass("strength-reduce", Run::Function(strength::run)),
     pass("unroll-fully", Run::Function(unroll::full)),
     pass("unroll", Run::Function(unroll::partial)),
@@ -76,10 +79,10 @@ pub(super) const STANDARD_ORDER: &str = "
     fold simplify dead-functions share-data lower-copies mem2reg combine simplify-cfg
     tail-recursion merge-calls inline dead-functions
     in-place sroa mem2reg sccp combine simplify-cfg thread-jumps rotate combine simplify-cfg
-    unroll-fully simplify-cfg combine sroa mem2reg gvn loads simplify-cfg ranges simplify-cfg
+    block-loops unroll-fully simplify-cfg combine sroa mem2reg gvn loads simplify-cfg ranges simplify-cfg
     licm promote loads stores adce simplify-cfg if-convert gvn
     strength-reduce addresses expand gvn licm dce simplify-cfg
-    unroll simplify-cfg ranges dce exit-tests combine simplify-cfg gvn licm dce";
+    unroll simplify-cfg ranges dce exit-tests combine simplify-cfg gvn licm dce sink";
 
 #[cfg(test)]
 mod tests {

@@ -8,7 +8,7 @@ use super::analysis::induction::Counted;
 use super::edit::duplicate::Duplicator;
 use super::edit::preheaders::LoopNest;
 use crate::context::Context;
-use crate::ir::{Block, Edge, EdgeId, Function, Loop, LoopId, Op, Terminator, Type, Value};
+use crate::ir::{Block, Def, Edge, EdgeId, Function, Loop, LoopId, Op, Terminator, Type, Value};
 
 const MOST_FULL_TRIPS: i64 = 16;
 const MOST_FULL_SIZE: i64 = 200;
@@ -76,8 +76,12 @@ fn each_counted_loop(
         let this = &nest.loops[id];
         let insts = this.blocks.iter().flat_map(|&block| &function[block].insts);
         // A call costs far more than the test that unrolling would save.
-        let cost =
-            |&inst: &Value| if function.callee(inst).is_some() { MOST_PARTIAL_BODY } else { 1 };
+        let cost = |&inst: &Value| match &function[inst] {
+            Def::Call(_) if function.callee(inst).is_some() => MOST_PARTIAL_BODY,
+            Def::Copy(copy) => i64::from(copy.size / 4).min(MOST_PARTIAL_BODY),
+            &Def::Fill { count, .. } => i64::from(count).min(MOST_PARTIAL_BODY),
+            _ => 1,
+        };
         let size = insts.map(cost).sum::<i64>() + this.blocks.len() as i64;
         if room > 0 {
             let mut unroller = Unroller {

@@ -6,9 +6,10 @@ use super::layout::{Exit, Piece, lay_out};
 use super::located::{Located, Step};
 use super::prepare::prepare;
 use super::select::{Environment, select};
-use super::{Inst, Program, Reg, Routine, Symbol, allocate, checker, shrink_wrap};
+use super::{Inst, Program, Reg, Routine, Symbol, allocate, checker};
+use super::shrink_wrap::Parts;
 use crate::context::Context;
-use crate::ir::{Block, CallGraph, FuncId, Function, Module};
+use crate::ir::{CallGraph, FuncId, Function, Module};
 use index_vec::{IndexVec, index_vec};
 
 /// No frame may be larger: offsets from `sp` have 32 bits.
@@ -106,13 +107,13 @@ fn compile_function(
     let returns = code.blocks.iter().any(|block| matches!(block.end, End::Leave(..)));
 
     context.enter_pass("shrink-wrap");
-    let start = (optimize && returns).then(|| shrink_wrap::find_start(&code, nest)).flatten();
-    let start = start.filter(|_| context.spend("delay the prologue"));
-    let frameless = start.map_or(Vec::new(), |start| shrink_wrap::separate(&mut code, nest, start));
+    let parts = (optimize && returns).then(|| Parts::find(&code, &nest.cfg)).flatten();
+    let parts = parts.filter(|_| context.spend("delay the prologue"));
+    let frameless = parts.as_ref().map_or(Vec::new(), |parts| parts.separate(&mut code));
 
     context.enter_pass("allocate");
-    let save_cost =
-        if returns { 2.0 * code.blocks[start.unwrap_or(Function::ENTRY)].frequency } else { 0.0 };
+    let frames = parts.as_ref().map_or(f32::from(returns), |parts| parts.frequency(&code));
+    let save_cost = 2.0 * frames;
     let request = allocate::Request { nest, frameless, save_cost, optimize };
     let located = allocate::allocate(&mut code, &request, context);
     if options.check_allocation {
@@ -122,9 +123,8 @@ fn compile_function(
     }
 
     context.enter_pass("frame");
-    let start = start
-        .filter(|&start| shrink_wrap::has_held(&located, nest, start))
-        .unwrap_or(Function::ENTRY);
+    let parts = parts.filter(|parts| parts.have_held(&located));
+    let parts = parts.unwrap_or_else(|| Parts::whole(&code));
     let frame = Frame::new(
         slots,
         if returns { registers_to_save(&code, &located) } else { 0 },
@@ -135,7 +135,7 @@ fn compile_function(
         return Err(BackendError::FrameTooLarge(function.name.clone()));
     }
     let (insts, pieces) =
-        finish_blocks(&code, &located, &frame, start, |block| nest.cfg.dominates(start, block));
+        finish_blocks(&code, &located, &frame, &parts);
 
     context.enter_pass("layout");
     Ok(lay_out(&insts, pieces, optimize, context))
@@ -158,8 +158,7 @@ fn finish_blocks(
     code: &Code,
     located: &Located,
     frame: &Frame,
-    start: Block,
-    has_frame: impl Fn(Block) -> bool,
+    parts: &Parts,
 ) -> (Vec<Inst>, Vec<Piece>) {
     let mut insts =
         Vec::with_capacity(located.blocks.iter().map(|block| block.steps.len() + 2).sum());
@@ -188,7 +187,7 @@ fn finish_blocks(
             _ => Exit::None,
         };
         let first = insts.len();
-        if id == start {
+        if parts.starts_at(id) {
             frame.prologue(&mut insts);
         }
         expand(&located.steps, &mut insts);
@@ -196,7 +195,7 @@ fn finish_blocks(
             End::Jump(_) => expand(&located.edges[0], &mut insts),
             End::Branch(..) => {}
             End::Leave(callee, _) => {
-                if has_frame(id) {
+                if parts.has_frame(id) {
                     frame.epilogue(&mut insts);
                 }
                 insts.push(callee.map_or(Inst::Return, Inst::TailCall));

@@ -1,32 +1,106 @@
-//! Shrink-wrapping: sets the frame up only on the way into the part of a function that needs it.
+//! Shrink-wrapping: sets the frame up only on the way into the parts of a function that need it.
 //!
-//! That part is all that one block dominates, and nothing leads out of it. Values from before it
-//! are copied at its start, so that only the copies need registers that survive calls.
+//! A part is all that one block dominates, and nothing leads out of it. Values from before it are
+//! copied at its start, so that only the copies need registers that survive calls.
 
 use super::code::{Code, CodeBlock, Constant, Instr, Source};
 use super::located::{Located, Location, Step};
 use super::{Inst, Reg};
-use crate::ir::{Block, Function};
-use crate::opt::edit::preheaders::LoopNest;
+use crate::ir::{Block, Cfg, Function};
+use index_vec::IndexVec;
+use rustc_hash::FxHashMap;
 
-/// The block that starts the part with the frame, if that need not be the entry.
-pub fn find_start(code: &Code, nest: &LoopNest) -> Option<Block> {
-    let cfg = &nest.cfg;
-    if code.blocks[Function::ENTRY].params.len() > Reg::ARGUMENTS.len() {
-        return None;
+/// For each block that has the frame, the start of its part.
+pub struct Parts(IndexVec<Block, Option<Block>>);
+
+impl Parts {
+    /// One part, from the entry on.
+    pub fn whole(code: &Code) -> Parts {
+        Parts(code.blocks.iter().map(|_| Some(Function::ENTRY)).collect())
     }
-    let needing = code.blocks.iter_enumerated().filter(|(_, block)| needs_frame(block));
-    let mut start = needing.map(|(id, _)| id).reduce(|a, b| cfg.common_dominator(a, b))?;
-    while start != Function::ENTRY {
-        let inside = code.blocks.iter_enumerated().filter(|&(id, _)| cfg.dominates(start, id));
-        let targets = inside.flat_map(|(_, block)| block.end.successors()).map(|next| next.block);
-        let outside = targets.filter(|&target| target == start || !cfg.dominates(start, target));
-        match outside.map(|target| cfg.idom(target)).reduce(|a, b| cfg.common_dominator(a, b)) {
-            Some(above) => start = cfg.common_dominator(cfg.idom(start), above),
-            None => return Some(start),
+
+    /// The smallest parts that hold all blocks that need the frame, if the entry is in none.
+    pub fn find(code: &Code, cfg: &Cfg) -> Option<Parts> {
+        if code.blocks[Function::ENTRY].params.len() > Reg::ARGUMENTS.len() {
+            return None;
         }
+        // For each subtree of dominators: the highest dominator of a block that it leads to, and
+        // whether it needs a frame that no part inside it provides.
+        let mut reach: IndexVec<Block, Block> = code.blocks.indices().collect();
+        let mut is_needy: IndexVec<Block, bool> = code.blocks.iter().map(needs_frame).collect();
+        let mut parts = Parts(code.blocks.iter().map(|_| None).collect());
+        for block in code.blocks.indices().skip(1).rev() {
+            let onward = code.blocks[block].end.successors().iter();
+            let highest = onward.map(|next| cfg.idom(next.block)).fold(reach[block], Block::min);
+            let above = cfg.idom(block);
+            reach[above] = reach[above].min(highest);
+            if is_needy[block] && highest == block {
+                parts.0[block] = Some(block);
+            } else {
+                is_needy[above] |= is_needy[block];
+            }
+        }
+        for block in code.blocks.indices() {
+            parts.0[block] = parts.0[cfg.idom(block)].or(parts.0[block]);
+        }
+        (!is_needy[Function::ENTRY] && parts.0.iter().any(Option::is_some)).then_some(parts)
     }
-    None
+
+    pub fn has_frame(&self, block: Block) -> bool {
+        self.0[block].is_some()
+    }
+
+    pub fn starts_at(&self, block: Block) -> bool {
+        self.0[block] == Some(block)
+    }
+
+    /// How often the frame is set up for one call of the function.
+    pub fn frequency(&self, code: &Code) -> f32 {
+        let starts = code.blocks.iter_enumerated().filter(|&(id, _)| self.starts_at(id));
+        starts.map(|(_, block)| block.frequency).sum()
+    }
+
+    /// Makes each part use copies of the registers from before it. Returns, for each register that
+    /// exists afterwards, whether it belongs to the blocks without a frame.
+    pub fn separate(&self, code: &mut Code) -> Vec<bool> {
+        let (home, constants) = (code.defining_blocks(), code.constants());
+        let mut is_early: Vec<bool> = home.iter().map(|&block| !self.has_frame(block)).collect();
+        for (_, start) in code.blocks.iter_enumerated().filter(|&(id, _)| self.starts_at(id)) {
+            start.params.iter().for_each(|param| is_early[param.index()] = true);
+        }
+        let mut copies = FxHashMap::default();
+        let mut prefixes: IndexVec<Block, Vec<Instr>> = self.0.iter().map(|_| Vec::new()).collect();
+        for (id, start) in self.0.iter_enumerated().filter_map(|(id, start)| Some((id, (*start)?))) {
+            let mut block = std::mem::take(&mut code.blocks[id]);
+            block.map_uses(|reg| match reg.is_virtual() && is_early[reg.index()] {
+                false => reg,
+                true => *copies.entry((start, reg)).or_insert_with(|| {
+                    let copy = code.new_register();
+                    let source = constants[reg.index()].map_or(Source::Reg(reg), Source::Constant);
+                    prefixes[start].push(Instr::Copy(copy, source));
+                    copy
+                }),
+            });
+            code.blocks[id] = block;
+        }
+        for (block, prefix) in code.blocks.iter_mut().zip(prefixes) {
+            block.instrs.splice(0..0, prefix);
+        }
+        is_early.resize(code.registers as usize, false);
+        is_early
+    }
+
+    /// Whether the allocation has kept the other blocks clear of the frame.
+    pub fn have_held(&self, located: &Located) -> bool {
+        let in_memory = |location| !matches!(location, Location::Reg(_));
+        let touches_frame = |step: Step| match step {
+            Step::Move { to, from } if in_memory(to) || in_memory(from) => true,
+            Step::Run(Inst::Call(_)) | Step::Materialize(_, Constant::Stack(_)) => true,
+            _ => step.written() & (Reg::CALLEE_SAVED | Reg::RA.mask()) != 0,
+        };
+        let mut others = located.blocks.iter_enumerated().filter(|&(id, _)| !self.has_frame(id));
+        !others.any(|(_, block)| block.all_steps().any(touches_frame))
+    }
 }
 
 fn needs_frame(block: &CodeBlock) -> bool {
@@ -38,46 +112,4 @@ fn needs_frame(block: &CodeBlock) -> bool {
     };
     block.instrs.iter().any(needs)
         || block.end.successors().iter().flat_map(|next| &next.args).any(is_in_frame)
-}
-
-/// Makes the part that `start` dominates use copies of the registers from before it. Returns, for
-/// each register that exists afterwards, whether it belongs to the part without a frame.
-pub fn separate(code: &mut Code, nest: &LoopNest, start: Block) -> Vec<bool> {
-    let (home, constants) = (code.defining_blocks(), code.constants());
-    let mut is_early: Vec<bool> =
-        home.iter().map(|&block| !nest.cfg.dominates(start, block)).collect();
-    code.blocks[start].params.iter().for_each(|param| is_early[param.index()] = true);
-    let mut copies = code.table(None);
-    let mut instrs = Vec::new();
-    for id in code.blocks.indices().filter(|&id| nest.cfg.dominates(start, id)) {
-        let mut block = std::mem::take(&mut code.blocks[id]);
-        block.map_uses(|reg| match reg.is_virtual() && is_early[reg.index()] {
-            false => reg,
-            true => *copies[reg.index()].get_or_insert_with(|| {
-                let copy = code.new_register();
-                instrs.push(Instr::Copy(
-                    copy,
-                    constants[reg.index()].map_or(Source::Reg(reg), Source::Constant),
-                ));
-                copy
-            }),
-        });
-        code.blocks[id] = block;
-    }
-    code.blocks[start].instrs.splice(0..0, instrs);
-    is_early.resize(code.registers as usize, false);
-    is_early
-}
-
-/// Whether the allocation has kept the part before `start` clear of the frame.
-pub fn has_held(located: &Located, nest: &LoopNest, start: Block) -> bool {
-    let in_memory = |location| !matches!(location, Location::Reg(_));
-    let touches_frame = |step: Step| match step {
-        Step::Move { to, from } if in_memory(to) || in_memory(from) => true,
-        Step::Run(Inst::Call(_)) | Step::Materialize(_, Constant::Stack(_)) => true,
-        _ => step.written() & (Reg::CALLEE_SAVED | Reg::RA.mask()) != 0,
-    };
-    let mut before =
-        located.blocks.iter_enumerated().filter(|&(id, _)| !nest.cfg.dominates(start, id));
-    !before.any(|(_, block)| block.all_steps().any(touches_frame))
 }

@@ -7,3 +7,4 @@ pub mod memory;
 pub mod objects;
 pub mod place;
 pub mod ranges;
+pub mod unread;

@@ -1,11 +1,19 @@
 //! What one pass over the code tells of each virtual register.
 
 use crate::ir::{Block, Function};
+use crate::isa::IMMEDIATE_RANGE;
 use crate::riscv::Reg;
 use crate::riscv::code::{Code, Constant, End, Instr, Source};
 
-/// How much cheaper computing a constant is than a load.
-const CONSTANT_DISCOUNT: f32 = 0.2;
+/// What computing the constant costs, in loads.
+fn recomputation(constant: Constant) -> f32 {
+    let instructions = match constant {
+        Constant::Number(small) | Constant::Stack(small) if IMMEDIATE_RANGE.contains(&small) => 1.0,
+        Constant::Number(_) | Constant::Data(_) => 2.0,
+        Constant::Stack(_) => 3.0,
+    };
+    0.25 * instructions
+}
 
 #[derive(Clone, Copy)]
 pub struct Register {
@@ -89,9 +97,11 @@ impl Usage {
                 }
             }
         }
-        for register in usage.registers.iter_mut().filter(|register| register.constant.is_some()) {
-            register.cost = (register.cost - 2.0 * code.blocks[register.home].frequency).max(0.0)
-                * CONSTANT_DISCOUNT;
+        for register in &mut usage.registers {
+            if let Some(constant) = register.constant {
+                let saved = register.cost - 2.0 * code.blocks[register.home].frequency;
+                register.cost = saved.max(0.0) * recomputation(constant);
+            }
         }
         usage.affinities.sort_by(|a, b| b.frequency.total_cmp(&a.frequency));
         usage
