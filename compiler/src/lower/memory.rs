@@ -2,7 +2,7 @@
 
 use super::shape::{MAX_ARGUMENT_CELLS, MAX_LISTED_CELLS};
 use super::{Builder, Home, Scalars};
-use crate::ir::{BlockCopy, Def, Edge, Op, Terminator, Type, Value};
+use crate::ir::{BlockCopy, Def, Type, Value};
 use crate::tree::{BinaryOp, Expr, ExprKind, LocalId, Ty};
 
 /// A pointer and a constant distance from it, which loads and stores take for free.

@@ -55,7 +55,9 @@ impl Builder<'_, '_> {
             });
         } else {
             self.initialize(element, to)?;
-            self.each_element(array.ty, to, 1, |builder, target| builder.copy(target, to, element.ty));
+            self.each_element(array.ty, to, 1, |builder, target| {
+                builder.copy(target, to, element.ty)
+            });
         }
         Some(())
     }
@@ -90,7 +92,13 @@ impl Builder<'_, '_> {
     }
 
     /// A loop over the elements from `first` on.
-    fn each_element(&mut self, array: Ty, to: Address, first: u32, write: impl FnOnce(&mut Self, Address)) {
+    fn each_element(
+        &mut self,
+        array: Ty,
+        to: Address,
+        first: u32,
+        write: impl FnOnce(&mut Self, Address),
+    ) {
         let (element, count) = self.program.types.array(array);
         if first >= count {
             return;

@@ -51,7 +51,12 @@ struct Stretch {
 }
 
 impl<'a> Sweep<'a> {
-    fn new(function: &Function, nest: &'a LoopNest, memory: &'a Memory, id: LoopId) -> Option<Self> {
+    fn new(
+        function: &Function,
+        nest: &'a LoopNest,
+        memory: &'a Memory,
+        id: LoopId,
+    ) -> Option<Self> {
         let [block] = nest.loops[id].blocks[..] else { return None };
         let counted = Counted::new(function, nest, id).filter(|counted| counted.step == 1)?;
         let trips = counted.trips(function)?;
@@ -81,10 +86,12 @@ impl<'a> Sweep<'a> {
         };
         let (variable, constant) = split_index(function, index, true);
         let fits = self.trips * i64::from(stride) < 1 << 30;
-        (fits && variable == Some(self.counter) && self.nest.is_invariant(self.id, base)).then(|| {
-            let start = (self.first + constant) * i64::from(stride) + bytes;
-            Stretch { array: base, stride, start }
-        })
+        (fits && variable == Some(self.counter) && self.nest.is_invariant(self.id, base)).then(
+            || {
+                let start = (self.first + constant) * i64::from(stride) + bytes;
+                Stretch { array: base, stride, start }
+            },
+        )
     }
 
     /// The other accesses of the loop that can meet this one in any iteration.
@@ -97,7 +104,12 @@ impl<'a> Sweep<'a> {
         })
     }
 
-    fn replace(&self, function: &mut Function, write: &Access, context: &mut Context) -> Option<()> {
+    fn replace(
+        &self,
+        function: &mut Function,
+        write: &Access,
+        context: &mut Context,
+    ) -> Option<()> {
         let (Kind::Store(ty, value) | Kind::Fill(ty, value)) = write.kind else { return None };
         let stretch = self.stretch(function, write)?;
         if self.nest.is_invariant(self.id, value) {
@@ -126,7 +138,8 @@ impl<'a> Sweep<'a> {
         }
         parts.sort();
         let start = parts[0].0;
-        let end = parts.iter().try_fold(start, |end, part| (part.0 == end).then_some(end + part.1))?;
+        let end =
+            parts.iter().try_fold(start, |end, part| (part.0 == end).then_some(end + part.1))?;
         let is_whole = end - start == i64::from(stretch.stride);
         (is_whole && context.spend("loop to fill")).then_some(())?;
         let cells = stretch.stride / ty.size(context.target.xlen);

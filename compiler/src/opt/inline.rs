@@ -42,7 +42,8 @@ pub fn run(module: &mut Module, context: &mut Context) {
 /// One level of a small recursion saves half its calls.
 fn unfold_recursion(module: &mut Module, id: FuncId, context: &mut Context) {
     let function = &module.functions[id];
-    let mut sites: Vec<Value> = function.insts().filter(|&i| function.callee(i) == Some(id)).collect();
+    let mut sites: Vec<Value> =
+        function.insts().filter(|&i| function.callee(i) == Some(id)).collect();
     if sites.is_empty() {
         return;
     }

@@ -36,7 +36,8 @@ fn lone_remainders(function: &Function) -> Vec<Value> {
     let (quotients, remainders): (Vec<_>, Vec<_>) =
         function.insts().filter_map(division).partition(|&(_, is_quotient, _)| is_quotient);
     let divided: FxHashSet<_> = quotients.into_iter().map(|(.., operands)| operands).collect();
-    let is_lone = |operands: &(Value, i64)| operands.1.count_ones() != 1 && !divided.contains(operands);
+    let is_lone =
+        |operands: &(Value, i64)| operands.1.count_ones() != 1 && !divided.contains(operands);
     let mut lone: Vec<Value> =
         remainders.into_iter().filter(|(.., operands)| is_lone(operands)).map(|r| r.0).collect();
     lone.sort();

@@ -6,8 +6,8 @@ use super::layout::{Exit, Piece, lay_out};
 use super::located::{Located, Step};
 use super::prepare::prepare;
 use super::select::{Environment, select};
-use super::{Inst, Program, Reg, Routine, Symbol, allocate, checker};
 use super::shrink_wrap::Parts;
+use super::{Inst, Program, Reg, Routine, Symbol, allocate, checker};
 use crate::context::Context;
 use crate::ir::{CallGraph, FuncId, Function, Module};
 use index_vec::{IndexVec, index_vec};
@@ -134,8 +134,7 @@ fn compile_function(
     if frame.size > FRAME_LIMIT {
         return Err(BackendError::FrameTooLarge(function.name.clone()));
     }
-    let (insts, pieces) =
-        finish_blocks(&code, &located, &frame, &parts);
+    let (insts, pieces) = finish_blocks(&code, &located, &frame, &parts);
 
     context.enter_pass("layout");
     Ok(lay_out(&insts, pieces, optimize, context))

@@ -70,7 +70,8 @@ impl Parts {
         }
         let mut copies = FxHashMap::default();
         let mut prefixes: IndexVec<Block, Vec<Instr>> = self.0.iter().map(|_| Vec::new()).collect();
-        for (id, start) in self.0.iter_enumerated().filter_map(|(id, start)| Some((id, (*start)?))) {
+        for (id, start) in self.0.iter_enumerated().filter_map(|(id, start)| Some((id, (*start)?)))
+        {
             let mut block = std::mem::take(&mut code.blocks[id]);
             block.map_uses(|reg| match reg.is_virtual() && is_early[reg.index()] {
                 false => reg,

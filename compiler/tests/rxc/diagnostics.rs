@@ -30,8 +30,14 @@ const CASES: &[(&str, &str)] = &[
     ("fn f(c: bool) -> i32 { c && return 1; }", "expected `i32`, found `()`"),
     ("fn f(c: bool) -> i32 { if (c) { return 1; } else if (!c) { return 2; } }", "without `else`"),
     ("const fn f() { printInt(1); }", "can only call other `const fn`s"),
-    ("trait T { fn f(&self) -> i32 { self.x } } struct S { x: i32 } impl T for S {}", "no field `x`"),
-    ("trait A { fn f(&self) {} } trait B { fn f(&self) {} } struct S; impl A for S {} impl B for S {} S.f();", "more than one trait"),
+    (
+        "trait T { fn f(&self) -> i32 { self.x } } struct S { x: i32 } impl T for S {}",
+        "no field `x`",
+    ),
+    (
+        "trait A { fn f(&self) {} } trait B { fn f(&self) {} } struct S; impl A for S {} impl B for S {} S.f();",
+        "more than one trait",
+    ),
     ("struct S; { trait T { fn f(&self) {} } impl T for S {} } S.f();", "no method `f`"),
     ("struct S; impl S { fn f(self: i32) {} }", "type of `self`"),
     ("struct S; impl S { fn f() {} } S.f();", "no method `f`"),
@@ -66,7 +72,8 @@ error: aborting due to 1 previous error
 
 #[test]
 fn one_run_reports_several_errors() {
-    let syntax = in_main("let a: i32 = ;\nif (a) { f(1 2); }\nlet b: = 1;") + "fn g( {}\nstruct S { a }";
+    let syntax =
+        in_main("let a: i32 = ;\nif (a) { f(1 2); }\nlet b: = 1;") + "fn g( {}\nstruct S { a }";
     assert_eq!(errors(&syntax).lines().count(), 5, "{}", errors(&syntax));
     let meaning = in_main("let a: i32 = true;\nmissing(a + 1);\na = 2;") + "fn g(s: S) {}";
     assert_eq!(errors(&meaning).lines().count(), 4, "{}", errors(&meaning));
@@ -91,7 +98,11 @@ fn damaged_programs_never_cause_a_panic() {
         impl S { fn get(&mut self, &i: &usize) -> i32 { loop { if (i < N && true) { break self.a[i]; } else { return -1; } } } }
         fn main() { let mut s: S = D; let ref e: E = E::A; let u: (); s.a[0] += &s.get(&e.n()); while (s.a == C) { continue; }
         _ = String::from(s.s).len(); exit(0); }";
-    let words: Vec<&str> = rxc::syntax::tokenize(seed).unwrap().iter().map(|token| &seed[token.span.range()]).collect();
+    let words: Vec<&str> = rxc::syntax::tokenize(seed)
+        .unwrap()
+        .iter()
+        .map(|token| &seed[token.span.range()])
+        .collect();
     assert_eq!(errors(seed), "");
     let (mut dice, mut accepted) = (Dice(1), 0);
     for _ in 0..30_000 {
@@ -107,11 +118,14 @@ fn damaged_programs_never_cause_a_panic() {
         let source = damaged.join(" ");
         match rxc::analyze(&source, Xlen::X64) {
             Ok(program) => {
-                rxc::ir::check(&rxc::lower::lower(&program)).unwrap_or_else(|error| panic!("{error}\n{source}"));
+                rxc::ir::check(&rxc::lower::lower(&program))
+                    .unwrap_or_else(|error| panic!("{error}\n{source}"));
                 rxc::interp::run_tree(&program, b"", rxc::interp::Limits::with_steps(1000));
                 accepted += 1;
             }
-            Err(errors) => assert!(errors.errors().iter().all(|error| source.get(error.span.range()).is_some())),
+            Err(errors) => assert!(
+                errors.errors().iter().all(|error| source.get(error.span.range()).is_some())
+            ),
         }
     }
     assert!(accepted > 100, "only {accepted} were accepted");

@@ -1,7 +1,9 @@
 //! The reference interpreter's faults, limits and coverage.
 
 use crate::programs::{analyzed, in_main};
-use rxc::interp::{Fault, FaultKind::*, Limit, Limits, Site, Stop, run_tree, run_tree_with_coverage};
+use rxc::interp::{
+    Fault, FaultKind::*, Limit, Limits, Site, Stop, run_tree, run_tree_with_coverage,
+};
 use rxc::target::Xlen;
 
 fn stop(source: &str, limits: Limits) -> Stop {
@@ -19,7 +21,11 @@ fn each_fault_is_reported_where_it_happens() {
         ("let x: i32; printInt(x);", Uninitialized, "x"),
         ("let x: i32; let r: &i32 = &x; printInt(*r);", Uninitialized, "*r"),
         ("let mut a: [i32; 2]; a[0] = 1; printInt(a[0]); let b: [i32; 2] = a;", Uninitialized, "a"),
-        ("let mut n: i32 = 0; loop { let x: i32; if (n == 0) { x = 1; } n += x; }", Uninitialized, "x"),
+        (
+            "let mut n: i32 = 0; loop { let x: i32; if (n == 0) { x = 1; } n += x; }",
+            Uninitialized,
+            "x",
+        ),
         ("let r: &i32 = { let x: i32 = 1; &x }; printInt(*r);", Dangling, "*r"),
         ("let r: &i32 = loop { let x: i32 = 1; break &x; }; printInt(*r);", Dangling, "*r"),
         ("fn f(x: i32) -> &i32 { &x } let r: &i32 = f(1); f(2); printInt(*r);", Dangling, "*r"),
@@ -29,10 +35,16 @@ fn each_fault_is_reported_where_it_happens() {
     ];
     for (body, expected, place) in cases {
         let source = in_main(body);
-        let Stop::Fault(Fault { kind, site: Site::Source(range) }) = stop(&source, Limits::with_steps(999)) else {
+        let Stop::Fault(Fault { kind, site: Site::Source(range) }) =
+            stop(&source, Limits::with_steps(999))
+        else {
             panic!("no fault in {body}");
         };
-        assert_eq!((kind, &source[range.start as usize..range.end as usize]), (expected, place), "{body}");
+        assert_eq!(
+            (kind, &source[range.start as usize..range.end as usize]),
+            (expected, place),
+            "{body}"
+        );
     }
 }
 
@@ -43,7 +55,10 @@ fn each_limit_stops_a_run() {
         ("loop {}", Limit::Steps),
         ("fn f() { f() } f();", Limit::Depth),
         ("let a: [i32; 1000000] = [0; 1000000];", Limit::Memory),
-        ("let mut s: String = String::from(\"a\"); loop { let t: String = s; s.append(&t); }", Limit::Memory),
+        (
+            "let mut s: String = String::from(\"a\"); loop { let t: String = s; s.append(&t); }",
+            Limit::Memory,
+        ),
         ("loop { printInt(1); }", Limit::Output),
     ] {
         assert_eq!(stop(&in_main(body), limits), Stop::Limit(limit), "{body}");
@@ -58,8 +73,10 @@ fn deep_recursion_needs_no_host_stack() {
 
 #[test]
 fn coverage_tells_what_never_ran() {
-    let source = in_main("if (getInt() == 0) { print(\"a\"); } else { print(\"b\"); }") + "fn f() -> i32 { 7 }";
-    let (outcome, coverage) = run_tree_with_coverage(&analyzed(&source, Xlen::X32), b"0", Limits::default());
+    let source = in_main("if (getInt() == 0) { print(\"a\"); } else { print(\"b\"); }")
+        + "fn f() -> i32 { 7 }";
+    let (outcome, coverage) =
+        run_tree_with_coverage(&analyzed(&source, Xlen::X32), b"0", Limits::default());
     let skipped = coverage.iter().filter(|(_, ran)| !**ran).map(|(span, _)| &source[span.range()]);
     assert_eq!(skipped.collect::<Vec<_>>(), ["{ print(\"b\"); }", "print(\"b\");", "{ 7 }", "7"]);
     assert_eq!(outcome.output, b"a");

@@ -52,10 +52,15 @@ fn nesting_works_up_to_the_limit() {
 #[test]
 fn deeper_nesting_is_refused() {
     for (open, close, _) in NESTINGS {
-        assert!(error(&nested(open, close, 100_000)).contains("deeper than the limit"), "{open}x{close}");
+        assert!(
+            error(&nested(open, close, 100_000)).contains("deeper than the limit"),
+            "{open}x{close}"
+        );
     }
     for source in ["fn f(x: @i32) {}", "fn f(@x: i32) {}"] {
-        assert!(error(&source.replace('@', &"&".repeat(1 << 20))).contains("deeper than the limit"));
+        assert!(
+            error(&source.replace('@', &"&".repeat(1 << 20))).contains("deeper than the limit")
+        );
     }
 }
 
@@ -79,9 +84,16 @@ fn long_chains_of_definitions_work_or_are_refused() {
 #[test]
 fn wide_programs_work() {
     let arms = repeated(30_000, |i| format!("if (x == {}) {{ {i} }} else ", 30_000 - i));
-    assert_eq!(output(&in_main(&format!("let x: i32 = getInt(); printInt({arms} {{ 0 }});"))), "29995");
-    let (params, args) = (repeated(16_384, |i| format!("p{i}: i32,")), repeated(16_384, |i| format!("{i},")));
-    assert_eq!(output(&in_main(&format!("fn f({params}) {{ printInt(p9999); }} f({args});"))), "9999");
+    assert_eq!(
+        output(&in_main(&format!("let x: i32 = getInt(); printInt({arms} {{ 0 }});"))),
+        "29995"
+    );
+    let (params, args) =
+        (repeated(16_384, |i| format!("p{i}: i32,")), repeated(16_384, |i| format!("{i},")));
+    assert_eq!(
+        output(&in_main(&format!("fn f({params}) {{ printInt(p9999); }} f({args});"))),
+        "9999"
+    );
     let lets = "let x: i32 = x + 1;".repeat(20_000);
     assert_eq!(output(&in_main(&format!("let x: i32 = 0; {lets} printInt(x);"))), "20000");
 }

@@ -68,7 +68,8 @@ fn each_case_prints_what_rust_would() {
 
 #[test]
 fn usize_is_as_wide_as_a_register() {
-    let source = in_main("let n: usize = getInt() as usize; println((n >> 1).to_string().as_str());");
+    let source =
+        in_main("let n: usize = getInt() as usize; println((n >> 1).to_string().as_str());");
     assert_eq!(agreed_output(&source, "-1", Xlen::X32), i32::MAX.to_string());
     assert_eq!(agreed_output(&source, "-1", Xlen::X64), i64::MAX.to_string());
 }
@@ -76,7 +77,8 @@ fn usize_is_as_wide_as_a_register() {
 #[test]
 fn the_way_a_file_is_saved_does_not_matter() {
     let clean = in_main("// café\nprintlnInt(\"a\nb\".len() as i32);");
-    for source in [format!("\u{feff}{clean}"), clean.replace('\n', "\r\n"), clean.trim_end().into()] {
+    for source in [format!("\u{feff}{clean}"), clean.replace('\n', "\r\n"), clean.trim_end().into()]
+    {
         assert_eq!(agreed_output(&source, "", Xlen::X32), "3");
     }
 }
@@ -88,7 +90,10 @@ fn small_aggregates_travel_in_registers() {
     let module = rxc::lower::lower(&analyzed(&source, Xlen::X64));
     let signature = |name| {
         let function = &module.functions[module.find(name).unwrap()];
-        (function.params().iter().map(|&param| function.ty(param)).collect(), function.results.to_vec())
+        (
+            function.params().iter().map(|&param| function.ty(param)).collect(),
+            function.results.to_vec(),
+        )
     };
     assert_eq!(signature("small"), (vec![Type::I32; 4], vec![Type::Bool; 2]));
     assert_eq!(signature("big"), (vec![Type::Ptr; 2], vec![]));

@@ -55,12 +55,43 @@ fn tidy_text_is_printed_as_it_is() {
 
 /// An expression with parentheses around every operand.
 fn expression(dice: &mut Dice, depth: u32) -> String {
-    const LEAVES: &[&str] = &["a", "1", "return", "break", "continue", "S {}", "T::b", "()", "{}", "_"];
+    const LEAVES: &[&str] =
+        &["a", "1", "return", "break", "continue", "S {}", "T::b", "()", "{}", "_"];
     const FORMS: &[&str] = &[
-        "@ + @", "@ - @", "@ * @", "@ < @", "@ == @", "@ << @", "@ >> @", "@ & @", "@ | @", "@ && @",
-        "@ || @", "@ = @", "@ -= @", "-@", "!@", "*@", "&@", "&mut @", "@ as T", "@ as &T", "@.f", "@.f(@)",
-        "@(@)", "@[@]", "[@, @]", "[@; @]", "S { f: @ }", "return @", "break @", "{ @; @ }",
-        "{ if (@) {} @; }", "{ loop {} @ }", "if (@) { @ } else { @ }", "while (@) { @ }",
+        "@ + @",
+        "@ - @",
+        "@ * @",
+        "@ < @",
+        "@ == @",
+        "@ << @",
+        "@ >> @",
+        "@ & @",
+        "@ | @",
+        "@ && @",
+        "@ || @",
+        "@ = @",
+        "@ -= @",
+        "-@",
+        "!@",
+        "*@",
+        "&@",
+        "&mut @",
+        "@ as T",
+        "@ as &T",
+        "@.f",
+        "@.f(@)",
+        "@(@)",
+        "@[@]",
+        "[@, @]",
+        "[@; @]",
+        "S { f: @ }",
+        "return @",
+        "break @",
+        "{ @; @ }",
+        "{ if (@) {} @; }",
+        "{ loop {} @ }",
+        "if (@) { @ } else { @ }",
+        "while (@) { @ }",
     ];
     let form = dice.pick(if depth == 0 { LEAVES } else { FORMS });
     let operand = |c: char| match c {

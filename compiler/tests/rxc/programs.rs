@@ -12,7 +12,8 @@ pub fn in_main(body: &str) -> String {
 }
 
 pub fn analyzed(source: &str, xlen: Xlen) -> Program {
-    rxc::analyze(source, xlen).unwrap_or_else(|errors| panic!("{}", errors.render("test.rx", source, false)))
+    rxc::analyze(source, xlen)
+        .unwrap_or_else(|errors| panic!("{}", errors.render("test.rx", source, false)))
 }
 
 /// The program after both tree passes, and the fuel that they spent.
@@ -37,7 +38,11 @@ pub fn agreed_output(source: &str, input: &str, xlen: Xlen) -> String {
         let module = rxc::lower::lower(&program);
         rxc::ir::check(&module).unwrap_or_else(|error| panic!("{error}\n{source}"));
         assert_eq!(answer(run_ir(&module, input.as_bytes(), Limits::default())), truth, "{source}");
-        assert_eq!(answer(run_tree(&program, input.as_bytes(), Limits::default())), truth, "{source}");
+        assert_eq!(
+            answer(run_tree(&program, input.as_bytes(), Limits::default())),
+            truth,
+            "{source}"
+        );
     }
     truth.0.split_whitespace().collect::<Vec<_>>().join(" ")
 }

@@ -4,7 +4,8 @@ use crate::programs::{Dice, after_tree_passes, agreed_output, analyzed, in_main}
 use rxc::rules::RuleSet;
 use rxc::target::Xlen;
 
-const PRELUDE: &str = "const WIDTH: i32 = 6; const HEIGHT: i32 = WIDTH + 1; const TABLE: [i32; 2] = [4, 5];
+const PRELUDE: &str =
+    "const WIDTH: i32 = 6; const HEIGHT: i32 = WIDTH + 1; const TABLE: [i32; 2] = [4, 5];
     fn f(n: &mut i32) -> i32 { *n += 1; printlnInt(*n); *n }";
 
 fn optimized(expr: &str, rules: &RuleSet, fuel: u64) -> (String, usize) {
@@ -52,14 +53,32 @@ fn each_step_costs_fuel() {
 #[test]
 fn a_users_rules_apply_and_cannot_loop() {
     let mut rules = RuleSet::builtin();
-    rules.add_file("a.rules", "rule wrong: sdiv(x, 4) => ashr(x, 2)\nrule spin: mul(x, y) => mul(y, x)").unwrap();
+    rules
+        .add_file(
+            "a.rules",
+            "rule wrong: sdiv(x, 4) => ashr(x, 2)\nrule spin: mul(x, y) => mul(y, x)",
+        )
+        .unwrap();
     assert_eq!(optimized("x / 4", &rules, u64::MAX).0, "x >> 2");
     assert_eq!(optimized("x * x", &rules, u64::MAX).0, "x * x");
 }
 
 fn integer(dice: &mut Dice, ty: &str, depth: u32) -> String {
     if depth == 0 {
-        return match dice.pick(&["x", "x", "y", "y", "f(&mut x)", "0", "1", "2", "8", "31", "-1", "-2147483648"]) {
+        return match dice.pick(&[
+            "x",
+            "x",
+            "y",
+            "y",
+            "f(&mut x)",
+            "0",
+            "1",
+            "2",
+            "8",
+            "31",
+            "-1",
+            "-2147483648",
+        ]) {
             "x" | "y" if ty == "u32" && dice.below(2) == 0 => "u".into(),
             leaf if ty == "i32" => format!("({leaf})"),
             leaf => format!("({leaf} as {ty})"),
@@ -73,10 +92,20 @@ fn integer(dice: &mut Dice, ty: &str, depth: u32) -> String {
         1 => format!("({a} {} {})", dice.pick(&["/", "%"]), dice.pick(&["1", "2", "3", "16"])),
         2 | 3 => {
             let test = format!("({a} {} {b})", dice.pick(&["<", "<=", ">", ">=", "==", "!="]));
-            let form = dice.pick(&["@", "!@", "(@ == false)", "(@ & (x > y))", "(@ | (x <= y))", "(@ ^ true)"]);
+            let form = dice.pick(&[
+                "@",
+                "!@",
+                "(@ == false)",
+                "(@ & (x > y))",
+                "(@ | (x <= y))",
+                "(@ ^ true)",
+            ]);
             format!("({} as {ty})", form.replace('@', &test))
         }
-        _ => format!("({a} {} {b})", dice.pick(&["+", "+", "-", "-", "*", "&", "|", "^", "<<", ">>"])),
+        _ => format!(
+            "({a} {} {b})",
+            dice.pick(&["+", "+", "-", "-", "*", "&", "|", "^", "<<", ">>"])
+        ),
     }
 }
 
@@ -84,13 +113,16 @@ fn integer(dice: &mut Dice, ty: &str, depth: u32) -> String {
 fn random_expressions_keep_their_value_and_their_effects() {
     let mut dice = Dice(3);
     for round in 0..400 {
-        let mut body = String::from("let mut x: i32 = getInt(); let y: i32 = getInt(); let u: u32 = y as u32;");
+        let mut body = String::from(
+            "let mut x: i32 = getInt(); let y: i32 = getInt(); let u: u32 = y as u32;",
+        );
         for _ in 0..25 {
             let ty = dice.pick(&["i32", "u32", "isize", "usize"]);
             body += &format!("println({}.to_string().as_str());\n", integer(&mut dice, ty, 3));
         }
         let input = dice.pick(&["5 -7", "-2147483648 -1", "2147483600 0", "-3 -3"]);
-        let output = agreed_output(&(in_main(&body) + PRELUDE), input, [Xlen::X32, Xlen::X64][round % 2]);
+        let output =
+            agreed_output(&(in_main(&body) + PRELUDE), input, [Xlen::X32, Xlen::X64][round % 2]);
         assert!(output.split(' ').count() >= 25);
     }
 }

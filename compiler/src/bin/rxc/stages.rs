@@ -65,7 +65,9 @@ fn rejection(input: &Input, errors: &Diagnostics) -> Failure {
 fn list_tokens(input: &Input) -> Result<String, Failure> {
     let tokens = rxc::syntax::tokenize(&input.text).map_err(|errors| rejection(input, &errors))?;
     let tokens = tokens.iter().filter(|token| !token.span.range().is_empty());
-    Ok(tokens.map(|token| format!("{:?} {}\n", token.kind, &input.text[token.span.range()])).collect())
+    Ok(tokens
+        .map(|token| format!("{:?} {}\n", token.kind, &input.text[token.span.range()]))
+        .collect())
 }
 
 fn check(arguments: &Arguments, input: &Input) -> Result<(Checked, Target), Failure> {
@@ -75,7 +77,8 @@ fn check(arguments: &Arguments, input: &Input) -> Result<(Checked, Target), Fail
             rxc::analyze(&input.text, target.xlen).map_err(|errors| rejection(input, &errors))?;
         return Ok((Checked::Tree(Box::new(program)), target));
     }
-    let in_file = |error: &dyn std::error::Error| Failure::rejected(format!("{}: {error}", input.name));
+    let in_file =
+        |error: &dyn std::error::Error| Failure::rejected(format!("{}: {error}", input.name));
     let module = ir::parse(&input.text).map_err(|error| in_file(&error))?;
     ir::check(&module).map_err(|error| in_file(&error))?;
     let target = arguments.target.unwrap_or(Target::base(module.xlen).with(Capability::M));
@@ -123,12 +126,16 @@ impl Compilation<'_> {
             optimize: self.arguments.optimizes(),
             check_allocation: self.arguments.verify,
         };
-        Ok(self.watch.stage("(back end)", || riscv::compile(&module, &mut self.context, options))?)
+        Ok(self
+            .watch
+            .stage("(back end)", || riscv::compile(&module, &mut self.context, options))?)
     }
 
     fn emit(&mut self, checked: Checked) -> Result<Vec<u8>, Failure> {
         Ok(match (self.arguments.form(), checked) {
-            (Form::Ast, Checked::Tree(program)) => self.optimized_tree(*program)?.to_string().into(),
+            (Form::Ast, Checked::Tree(program)) => {
+                self.optimized_tree(*program)?.to_string().into()
+            }
             (Form::Ir, checked) => self.optimized_ir(checked)?.to_string().into(),
             (Form::Llvm, checked) => rxc::llvm::export(&self.optimized_ir(checked)?).into(),
             (Form::Asm, checked) => self.machine_code(checked)?.assembly().into(),

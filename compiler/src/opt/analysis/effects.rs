@@ -83,14 +83,7 @@ pub struct Effects {
 const ROUNDS_BEFORE_WIDENING: usize = 3;
 
 impl Effects {
-    pub fn of(module: &mut Module) -> Effects {
-        Effects::bottom_up(module, |_, _, _| {})
-    }
-
-    fn bottom_up(
-        module: &mut Module,
-        mut visit: impl FnMut(&mut Function, Memory, &Effects),
-    ) -> Effects {
+    fn bottom_up(module: &mut Module, mut visit: impl FnMut(&mut Function, Memory, &Effects)) {
         let graph = CallGraph::new(module);
         let summaries = module.functions.iter().map(|_| Summary::default()).collect();
         let mut effects = Effects { summaries, xlen: module.xlen, current: FuncId::new(0) };
@@ -101,7 +94,6 @@ impl Effects {
                 visit(&mut module.functions[id], memory, &effects);
             }
         }
-        effects
     }
 
     fn settle(&mut self, module: &Module, group: &[FuncId], is_recursive: bool) -> Vec<Memory> {
