@@ -54,7 +54,7 @@ pub(super) fn assemble<'a>(
         left,
         right: merged[sides.right],
         guards,
-        heading_length: syntax.heading.range().len(),
+        qualifiers: syntax.heading.to(syntax.name.span).range().len()..syntax.heading.range().len(),
         widths,
         needs,
         pattern,

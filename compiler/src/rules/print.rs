@@ -7,9 +7,9 @@ use crate::ir::Op;
 use std::fmt;
 
 impl Rule {
-    /// The text up to and with the colon, such as `rule twice for i32:`.
-    pub fn heading(&self) -> &str {
-        &self.text[..self.heading_length]
+    /// The text from after the name up to and with the colon, such as ` for i32:`.
+    pub fn qualifiers(&self) -> &str {
+        &self.text[self.qualifiers.clone()]
     }
 
     /// The name or number that a term is written with, and the operands that follow it.
@@ -57,7 +57,8 @@ impl Rule {
 
 impl fmt::Display for Rule {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (heading, left, right) = (self.heading(), self.show(self.left), self.show(self.right));
+        let heading = &self.text[..self.qualifiers.end];
+        let (left, right) = (self.show(self.left), self.show(self.right));
         match self.kind {
             Kind::Branch => write!(f, "{heading} branch({left}) => {right}")?,
             _ => write!(f, "{heading} {left} => {right}")?,

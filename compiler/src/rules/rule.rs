@@ -8,7 +8,7 @@ use crate::isa::{Condition, Format, Opcode};
 use crate::target::{Capability, Target, Xlen};
 use index_vec::IndexVec;
 use smallvec::SmallVec;
-use std::ops::Index;
+use std::ops::{Index, Range};
 use std::sync::Arc;
 
 index_vec::define_index_type! {
@@ -152,7 +152,8 @@ pub struct Rule {
     pub right: TermId,
     /// The conjuncts of the guard.
     pub guards: SmallVec<[TermId; 4]>,
-    pub(super) heading_length: usize,
+    /// Where `text` goes on after the name, up to and with the colon.
+    pub(super) qualifiers: Range<usize>,
     pub(super) widths: Widths,
     pub(super) needs: Needs,
     pub(super) pattern: Pattern,

@@ -1,0 +1,64 @@
+//! What the prover decides: that some assumptions imply a conclusion.
+
+use crate::graph::{Graph, Node, NodeId};
+use rxc::ir::{Op, Type};
+
+/// For all values of the free nodes: if every assumption is true, so is the conclusion.
+#[derive(Clone, Debug)]
+pub(crate) struct Claim {
+    pub graph: Graph,
+    pub assumptions: Vec<NodeId>,
+    pub conclusion: NodeId,
+}
+
+impl Claim {
+    /// The claim that the assumptions never hold together.
+    pub fn impossibility(&self) -> Claim {
+        let mut claim = self.clone();
+        claim.conclusion = claim.graph.constant(Type::Bool, 0);
+        claim
+    }
+
+    /// The nodes that matter, in order.
+    pub fn nodes(&self) -> Vec<NodeId> {
+        self.graph.cone(self.assumptions.iter().copied().chain([self.conclusion]))
+    }
+
+    /// The value of every node, if giving the free ones these values breaks the claim.
+    pub fn broken_by(&self, free: impl FnMut(NodeId, &[i64]) -> i64) -> Option<Vec<i64>> {
+        let values = self.graph.evaluate(free);
+        let assumed = self.assumptions.iter().all(|&assumption| values[assumption] == 1);
+        (assumed && values[self.conclusion] == 0).then_some(values)
+    }
+
+    /// Whether a node multiplies or divides in a way that is hard on bits.
+    pub fn is_hard(&self, id: NodeId) -> bool {
+        let Node::Op(op, ty, [a, b, _]) = self.graph[id] else { return false };
+        let is_shift = |factor| {
+            self.graph.as_constant(factor).is_some_and(|it| ty.unsigned(it).count_ones() <= 1)
+        };
+        match op {
+            Op::Mul | Op::Smulh | Op::Umulh => !is_shift(a) && !is_shift(b),
+            _ => op.is_division() && !is_shift(b),
+        }
+    }
+
+    /// The part of the claim where `node` has this value, with the constant folded into its users.
+    /// Old nodes keep their positions, so a counterexample to the case is one to the whole.
+    pub fn case(&self, node: NodeId, value: i64) -> Claim {
+        let mut graph = self.graph.clone();
+        let ty = graph.ty(node);
+        let constant = graph.constant(ty, value);
+        let mut image: Vec<NodeId> = (0..self.graph.len()).collect();
+        for id in self.nodes() {
+            image[id] = match self.graph[id] {
+                _ if id == node => constant,
+                Node::Op(op, ty, args) => graph.apply(op, ty, &args.map(|arg| image[arg])),
+                _ => id,
+            };
+        }
+        let mut assumptions: Vec<NodeId> = self.assumptions.iter().map(|&it| image[it]).collect();
+        assumptions.push(graph.apply(Op::Eq, ty, &[node, constant]));
+        Claim { graph, assumptions, conclusion: image[self.conclusion] }
+    }
+}

@@ -1,0 +1,58 @@
+//! `rxverify rules`.
+
+use super::{Effort, create_folder, rules_to_check, write_file};
+use anyhow::{Result, ensure};
+use rayon::prelude::*;
+use rxverify::Report;
+use rxverify::rules::{Options, prove_rule, prove_transfer_functions};
+use std::path::{Path, PathBuf};
+
+const EXAMPLES: &str = "\
+Examples:
+  rxverify rules
+  rxverify rules mine.rules --timeout 2m --json
+  rxverify rules --emit-smt queries && cvc5 queries/0001-add_zero-1.smt2";
+
+/// Prove rewrite and selection rules, or show the input that breaks one
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// Rule files [default: the built-in rules and transfer functions]
+    files: Vec<PathBuf>,
+    /// Write each query to this folder as SMT-LIB, with z3's answer as its status
+    #[arg(long, value_name = "DIR")]
+    emit_smt: Option<PathBuf>,
+    #[command(flatten)]
+    effort: Effort,
+}
+
+pub fn run(Arguments { files, emit_smt, effort }: &Arguments) -> Result<u8> {
+    let set = rules_to_check(files)?;
+    let rules: Vec<_> = set.iter().collect();
+    ensure!(!rules.is_empty(), "there is no rule to prove in {}", files[0].display());
+    emit_smt.as_deref().map(create_folder).transpose()?;
+    effort.start_threads()?;
+    let options = Options { timeout: effort.timeout, keep_scripts: emit_smt.is_some() };
+    let (mut results, analyses): (Vec<_>, _) = rayon::join(
+        || rules.par_iter().with_max_len(1).map(|rule| prove_rule(rule, options)).collect(),
+        || if files.is_empty() { prove_transfer_functions(options) } else { Vec::new() },
+    );
+    results.extend(analyses);
+    let report = Report { results };
+    effort.print(&report)?;
+    emit_smt.as_deref().map(|folder| write_scripts(folder, &report)).transpose()?;
+    Ok(report.exit_status())
+}
+
+/// The first number keeps apart rules of the same name from different files.
+fn write_scripts(folder: &Path, report: &Report) -> Result<()> {
+    for (rule, entry) in (1..).zip(&report.results) {
+        for (query, script) in (1..).zip(&entry.scripts) {
+            write_file(
+                &folder.join(format!("{rule:04}-{:.100}-{query}.smt2", entry.name)),
+                script,
+            )?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,22 @@
+//! Proves the compiler's rules and analyses with z3.
+//!
+//! ```
+//! use rxverify::{Verdict, rules};
+//!
+//! let mut set = rxc::rules::RuleSet::empty();
+//! set.add_file("mine.rules", "rule halve: sdiv(x, 2) => ashr(x, 1)")?;
+//! let options = rules::Options { timeout: std::time::Duration::from_secs(30), keep_scripts: false };
+//! let entry = rules::prove_rule(set.iter().next().unwrap(), options);
+//! assert_eq!(entry.verdict, Verdict::Refuted);
+//! assert_eq!(entry.counterexample.unwrap().inputs[0].value, "-1");
+//! # Ok::<(), rxc::rules::RuleError>(())
+//! ```
+
+mod claim;
+mod graph;
+mod prover;
+mod report;
+pub mod rules;
+mod smt;
+
+pub use report::{Counterexample, Entry, Evaluation, Report, Verdict};

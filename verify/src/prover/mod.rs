@@ -1,0 +1,229 @@
+//! Decides claims with a portfolio of strategies.
+//!
+//! No strategy wins everywhere, and one that will succeed usually does so at once. So all get a
+//! short time, then all get four times as long, until one answers or the time is up. A proof is
+//! z3's `unsat` on every case of a complete split. A refutation is always confirmed by evaluation.
+
+pub(crate) mod sample;
+mod split;
+
+use crate::claim::Claim;
+use crate::smt::query::{Answer, Query};
+use crate::smt::{Products, bitvector, integer};
+use split::Split;
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+const FIRST_LIMIT: Duration = Duration::from_millis(250);
+const MAX_SPLIT_DEPTH: u32 = 2;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Strategy {
+    BitVectors,
+    /// Bit-vectors with inputs of a few bits, which can only refute.
+    Narrow,
+    Integers(Products),
+    Cases,
+}
+
+impl Strategy {
+    fn name(self) -> &'static str {
+        match self {
+            Strategy::BitVectors | Strategy::Narrow => "bit-vectors",
+            Strategy::Integers(_) => "integers",
+            Strategy::Cases => "cases",
+        }
+    }
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum Decision {
+    Proved,
+    /// The index of the claim, and the value of each of its nodes.
+    Refuted(usize, Vec<i64>),
+    /// The index of a claim that is still open.
+    Unknown(usize),
+}
+
+enum Progress {
+    Proved,
+    Refuted(Vec<i64>),
+    OutOfTime,
+    /// More time would not help.
+    Exhausted,
+}
+
+/// A claim and what is left to try on it.
+struct Goal {
+    claim: Claim,
+    strategies: Vec<Strategy>,
+    open_cases: Option<VecDeque<Goal>>,
+    depth: u32,
+}
+
+impl Goal {
+    fn new(claim: Claim, depth: u32) -> Goal {
+        use Strategy::{BitVectors, Cases, Integers, Narrow};
+        let [few, many, native] =
+            [Products::FewLemmas, Products::ManyLemmas, Products::Native].map(Integers);
+        let mut strategies = match claim.nodes().into_iter().any(|id| claim.is_hard(id)) {
+            true => vec![few, many, BitVectors, Cases, Narrow, native],
+            false => vec![BitVectors, few, Cases],
+        };
+        strategies.retain(|&strategy| strategy != Cases || depth < MAX_SPLIT_DEPTH);
+        Goal { claim, strategies, open_cases: None, depth }
+    }
+
+    /// What proved a sibling is likely to prove this goal too.
+    fn prefer(&mut self, winner: Option<Strategy>) {
+        self.strategies.sort_by_key(|&strategy| Some(strategy) != winner);
+    }
+}
+
+/// The work on one rule: its deadline, and a record of what z3 was asked.
+pub(crate) struct Prover {
+    deadline: Instant,
+    /// The names of the strategies that proved something.
+    pub strategies: Vec<&'static str>,
+    /// Every query as SMT-LIB, if that is wanted.
+    pub scripts: Option<Vec<String>>,
+}
+
+impl Prover {
+    pub fn new(timeout: Duration, keeps_scripts: bool) -> Prover {
+        let deadline = Instant::now() + timeout.min(Duration::from_secs(u32::MAX.into()));
+        Prover { deadline, strategies: Vec::new(), scripts: keeps_scripts.then(Vec::new) }
+    }
+
+    /// Whether all the claims hold, by evaluation first and then by z3.
+    pub fn decide(&mut self, claims: &[Claim]) -> Decision {
+        let mut numbered = claims.iter().enumerate();
+        let found =
+            numbered.find_map(|(index, claim)| Some((index, sample::counterexample(claim)?)));
+        match found {
+            Some((index, values)) => Decision::Refuted(index, values),
+            None => self.decide_by_solver(claims),
+        }
+    }
+
+    /// Whether all the claims hold, by z3 alone.
+    pub fn decide_by_solver(&mut self, claims: &[Claim]) -> Decision {
+        let goals = claims.iter().map(|claim| Goal::new(claim.clone(), 0));
+        let mut open: Vec<(usize, Goal)> = goals.enumerate().collect();
+        let (mut limit, mut last_winner) = (FIRST_LIMIT, None);
+        while let Some(&(first, _)) = open.first() {
+            if Instant::now() >= self.deadline {
+                return Decision::Unknown(first);
+            }
+            for (index, mut goal) in std::mem::take(&mut open) {
+                goal.prefer(last_winner);
+                match self.advance(&mut goal, limit) {
+                    Progress::Proved => last_winner = goal.strategies.first().copied(),
+                    Progress::Refuted(values) => return Decision::Refuted(index, values),
+                    Progress::OutOfTime => open.push((index, goal)),
+                    Progress::Exhausted => return Decision::Unknown(index),
+                }
+            }
+            limit = limit.saturating_mul(4);
+        }
+        Decision::Proved
+    }
+
+    /// A counterexample with inputs as small as a little work can make them.
+    pub fn minimize(&mut self, claim: &Claim, values: Vec<i64>) -> Vec<i64> {
+        let values = sample::shrink(claim, values);
+        let is_large = |id| claim.graph.is_free(id) && !(-128..128).contains(&values[id]);
+        if (0..claim.graph.len()).any(is_large)
+            && let Progress::Refuted(small) = self.attempt(claim, Strategy::Narrow, FIRST_LIMIT)
+        {
+            return sample::shrink(claim, small);
+        }
+        values
+    }
+
+    fn advance(&mut self, goal: &mut Goal, limit: Duration) -> Progress {
+        for strategy in goal.strategies.clone() {
+            let progress = match strategy {
+                _ if Instant::now() >= self.deadline => Progress::OutOfTime,
+                Strategy::Cases => self.advance_cases(goal, limit),
+                _ => self.attempt(&goal.claim, strategy, limit),
+            };
+            match progress {
+                Progress::OutOfTime => {}
+                Progress::Exhausted => goal.strategies.retain(|&it| it != strategy),
+                Progress::Refuted(_) => return progress,
+                Progress::Proved => {
+                    if !self.strategies.contains(&strategy.name()) {
+                        self.strategies.push(strategy.name());
+                    }
+                    goal.strategies.retain(|&it| it != strategy);
+                    goal.strategies.insert(0, strategy);
+                    return progress;
+                }
+            }
+        }
+        if goal.strategies.is_empty() { Progress::Exhausted } else { Progress::OutOfTime }
+    }
+
+    /// Works through the cases until one resists, which then goes to the back.
+    fn advance_cases(&mut self, goal: &mut Goal, limit: Duration) -> Progress {
+        let cases = match &mut goal.open_cases {
+            Some(cases) => cases,
+            empty => match split::split(self, &goal.claim, limit) {
+                Split::Cases(cases) => empty
+                    .insert(cases.into_iter().map(|it| Goal::new(it, goal.depth + 1)).collect()),
+                Split::Impossible => return Progress::Exhausted,
+                Split::OutOfTime => return Progress::OutOfTime,
+            },
+        };
+        let mut last_winner = None;
+        while let Some(mut case) = cases.pop_front() {
+            case.prefer(last_winner);
+            match self.advance(&mut case, limit) {
+                Progress::Proved => last_winner = case.strategies.first().copied(),
+                Progress::Refuted(values) => return confirm(&goal.claim, |id| values[id]),
+                stuck => {
+                    cases.push_back(case);
+                    return stuck;
+                }
+            }
+        }
+        Progress::Proved
+    }
+
+    fn attempt(&mut self, claim: &Claim, strategy: Strategy, limit: Duration) -> Progress {
+        let queries: Box<dyn Iterator<Item = Query>> = match strategy {
+            Strategy::Integers(products) => Box::new(integer::queries(claim, products)),
+            Strategy::Narrow => {
+                Box::new([4, 8].into_iter().map(|it| bitvector::query(claim, Some(it))))
+            }
+            _ => Box::new(std::iter::once(bitvector::query(claim, None))),
+        };
+        for query in queries {
+            match self.solve(&query, limit) {
+                Answer::Unsatisfiable => {}
+                Answer::OutOfTime => return Progress::OutOfTime,
+                Answer::Satisfiable(model) => {
+                    return confirm(claim, |id| model.get(&id).copied().unwrap_or(0));
+                }
+            }
+        }
+        if strategy == Strategy::Narrow { Progress::Exhausted } else { Progress::Proved }
+    }
+
+    fn solve(&mut self, query: &Query, limit: Duration) -> Answer {
+        let left = self.deadline.saturating_duration_since(Instant::now());
+        if left.is_zero() {
+            return Answer::OutOfTime;
+        }
+        let answer = query.solve(limit.min(left));
+        if let Some(scripts) = &mut self.scripts {
+            scripts.push(query.to_smt_lib(&answer));
+        }
+        answer
+    }
+}
+
+fn confirm(claim: &Claim, input: impl Fn(usize) -> i64) -> Progress {
+    claim.broken_by(|id, _| input(id)).map_or(Progress::Exhausted, Progress::Refuted)
+}

@@ -1,0 +1,207 @@
+//! Verdicts, and how they are shown to people and to scripts.
+
+use rxc::ir::Type;
+use serde::Serialize;
+use std::fmt;
+
+/// What came of trying to prove something.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    /// It holds for all inputs, at every width, for any number of iterations.
+    Proved,
+    /// Evaluation has confirmed a counterexample.
+    Refuted,
+    /// There is no difference within a stated number of iterations.
+    Bounded,
+    /// The guard never holds, or the source always faults.
+    Vacuous,
+    /// The time ran out, or something is not supported.
+    Unknown,
+}
+
+impl Verdict {
+    const ALL: [Verdict; 5] =
+        [Self::Proved, Self::Refuted, Self::Bounded, Self::Vacuous, Self::Unknown];
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// A term and its value.
+#[derive(Clone, Debug, Serialize)]
+pub struct Evaluation {
+    /// As a rule would write it.
+    pub term: String,
+    /// A boolean, a signed decimal number, or `fault`.
+    pub value: String,
+    /// The bits of a number whose decimal form hides them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hex: Option<String>,
+}
+
+impl Evaluation {
+    pub(crate) fn new(term: String, ty: Type, value: Option<i64>) -> Evaluation {
+        let is_obscure = |value: &i64| !(-1024..=1024).contains(value);
+        let hex = value.filter(is_obscure).map(|value| format!("{:#x}", ty.unsigned(value)));
+        let value = match value {
+            None => "fault".to_owned(),
+            Some(value) if ty == Type::Bool => (value == 1).to_string(),
+            Some(value) => value.to_string(),
+        };
+        Evaluation { term, value, hex }
+    }
+}
+
+/// Inputs that break a rule, with every value computed from them.
+#[derive(Clone, Debug, Serialize)]
+pub struct Counterexample {
+    /// The types, and for a selection rule the register width.
+    pub width: String,
+    /// The variables.
+    pub inputs: Vec<Evaluation>,
+    /// The terms of the guard, operands first.
+    pub guard: Vec<Evaluation>,
+    /// The terms of the left side.
+    pub left: Vec<Evaluation>,
+    /// The terms of the right side.
+    pub right: Vec<Evaluation>,
+    /// What is wrong.
+    pub mismatch: String,
+}
+
+impl fmt::Display for Counterexample {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(f, "  at {}, {}:", self.width, self.mismatch)?;
+        let parts = [
+            ("input", &self.inputs),
+            ("guard", &self.guard),
+            ("left", &self.left),
+            ("right", &self.right),
+        ];
+        for (title, evaluations) in parts {
+            for (index, Evaluation { term, value, hex }) in evaluations.iter().enumerate() {
+                let title = if index == 0 { title } else { "" };
+                let hex = hex.as_ref().map(|hex| format!(" ({hex})")).unwrap_or_default();
+                writeln!(f, "    {title:6} {term} = {value}{hex}")?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The result for one rule or function.
+#[derive(Clone, Debug, Serialize)]
+pub struct Entry {
+    /// Its name.
+    pub name: String,
+    /// The verdict.
+    pub verdict: Verdict,
+    /// The file that holds it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    /// Its line in that file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+    /// The rule as it was written.
+    #[serde(skip)]
+    pub text: Option<String>,
+    /// Why it is neither proved nor refuted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// Why it is refuted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub counterexample: Option<Counterexample>,
+    /// The strategies that proved some part of it.
+    pub strategies: Vec<&'static str>,
+    /// How long it took.
+    pub seconds: f64,
+    /// Its queries as SMT-LIB, if they were asked for.
+    #[serde(skip)]
+    pub scripts: Vec<String>,
+}
+
+impl Entry {
+    /// An entry whose verdict is `Unknown`.
+    pub(crate) fn new(name: String) -> Entry {
+        let (file, line, text, reason, counterexample, strategies, scripts) = Default::default();
+        let verdict = Verdict::Unknown;
+        Entry {
+            name,
+            verdict,
+            file,
+            line,
+            text,
+            reason,
+            counterexample,
+            strategies,
+            seconds: 0.0,
+            scripts,
+        }
+    }
+
+    pub(crate) fn refute(&mut self, counterexample: Counterexample) {
+        self.verdict = Verdict::Refuted;
+        self.counterexample = Some(counterexample);
+    }
+}
+
+impl fmt::Display for Entry {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{:8} {}", self.verdict, self.name)?;
+        if self.verdict == Verdict::Proved {
+            return writeln!(f);
+        }
+        if let (Some(file), Some(line)) = (&self.file, self.line) {
+            write!(f, " ({file}:{line})")?;
+        }
+        writeln!(f)?;
+        self.text
+            .iter()
+            .flat_map(|text| text.lines())
+            .try_for_each(|line| writeln!(f, "  | {line}"))?;
+        self.reason.iter().try_for_each(|reason| writeln!(f, "  {reason}"))?;
+        self.counterexample.iter().try_for_each(|counterexample| write!(f, "{counterexample}"))?;
+        writeln!(f)
+    }
+}
+
+/// The results of one command. It serializes as the `--json` output.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Report {
+    /// In the order of the input.
+    pub results: Vec<Entry>,
+}
+
+impl Report {
+    /// How many entries have this verdict.
+    pub fn count(&self, verdict: Verdict) -> usize {
+        self.results.iter().filter(|entry| entry.verdict == verdict).count()
+    }
+
+    /// 0 if everything is proved, 1 if anything is refuted, and 3 otherwise.
+    pub fn exit_status(&self) -> u8 {
+        match self.count(Verdict::Refuted) {
+            0 if self.count(Verdict::Proved) == self.results.len() => 0,
+            0 => 3,
+            _ => 1,
+        }
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        // What needs attention goes last, where it stays on the screen.
+        let of_kind = |proved| {
+            self.results.iter().filter(move |it| (it.verdict == Verdict::Proved) == proved)
+        };
+        of_kind(true).chain(of_kind(false)).try_for_each(|entry| write!(f, "{entry}"))?;
+        let occurs = |&verdict: &Verdict| verdict == Verdict::Proved || self.count(verdict) > 0;
+        let counts = Verdict::ALL.into_iter().filter(occurs);
+        let counts: Vec<String> = counts.map(|it| format!("{} {it}", self.count(it))).collect();
+        writeln!(f, "{} checked: {}", self.results.len(), counts.join(", "))
+    }
+}
