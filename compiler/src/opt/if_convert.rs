@@ -1,27 +1,74 @@
 //! Turns a branch around a few cheap instructions into `select`, where that pays.
 //!
 //! A branch is one instruction but ten cycles. Both arms now always run, and without Zicond a
-//! general `select` takes four instructions, so mostly the special forms qualify.
+//! general `select` takes four instructions, so mostly the special forms qualify. A choice that is the
+//! same in every iteration of its loop always does, because it can then leave the loop.
 
 use crate::context::Context;
-use crate::ir::{Block, Def, Edge, EdgeId, Function, Op, Predecessors, Terminator, Type, Value};
+use crate::ir::{
+    Block, Cfg, Def, Edge, EdgeId, Function, LoopId, Loops, Op, Predecessors, Terminator, Type,
+    Value,
+};
 use crate::target::{Capability, Target};
+use index_vec::IndexVec;
+use std::cell::OnceCell;
 
 /// How many more instructions may run on average, in halves.
 const AFFORDABLE: usize = 3;
 
 pub fn run(function: &mut Function, context: &mut Context) {
     let predecessors = Predecessors::new(function);
-    for block in function.blocks.indices() {
-        let Terminator::Branch(condition, _) = function[block].end else { continue };
-        let [then, otherwise] =
-            [0, 1].map(|nth| Arm::new(function, &predecessors, EdgeId { from: block, nth }));
-        if then.onward.block == otherwise.onward.block
-            && pays(function, context.target, condition, &then, &otherwise)
-            && context.spend("branch to select")
-        {
+    let invariance = OnceCell::new();
+    let plan = |block: Block| {
+        let Terminator::Branch(condition, _) = function[block].end else { return None };
+        let arms = [0, 1].map(|nth| Arm::new(function, &predecessors, EdgeId { from: block, nth }));
+        let is_wanted = arms[0].onward.block == arms[1].onward.block
+            && (pays(function, context.target, condition, &arms[0], &arms[1])
+                || invariance
+                    .get_or_init(|| Invariance::new(function))
+                    .holds(block, condition, &arms));
+        is_wanted.then_some((block, condition, arms))
+    };
+    let plans: Vec<_> = function.blocks.indices().filter_map(plan).collect();
+    for (block, condition, [then, otherwise]) in plans {
+        if context.spend("branch to select") {
             convert(function, block, condition, then, otherwise);
         }
+    }
+}
+
+/// Tells what code motion will be able to take out of a loop.
+struct Invariance<'a> {
+    function: &'a Function,
+    loops: Loops,
+    home: IndexVec<Value, Block>,
+}
+
+impl Invariance<'_> {
+    const MOST_DEPTH: usize = 4;
+
+    fn new(function: &Function) -> Invariance<'_> {
+        let loops = Loops::new(function, &Cfg::new(function));
+        Invariance { function, loops, home: function.defining_blocks() }
+    }
+
+    fn holds(&self, block: Block, condition: Value, [then, otherwise]: &[Arm; 2]) -> bool {
+        let Some(id) = self.loops.innermost(block) else { return false };
+        let choices = then.onward.args.iter().zip(&otherwise.onward.args).filter(|(a, b)| a != b);
+        let arms = [then.block, otherwise.block].into_iter().flatten();
+        let computed = arms.flat_map(|arm| &self.function[arm].insts);
+        let mut values = choices.flat_map(|(a, b)| [a, b]).chain(computed).chain([&condition]);
+        values.all(|&value| self.can_leave(id, value, Self::MOST_DEPTH))
+    }
+
+    fn can_leave(&self, id: LoopId, value: Value, depth: usize) -> bool {
+        if !self.loops.contains(id, self.home[value]) {
+            return true;
+        }
+        let mut can = depth > 0 && self.function.is_speculatable(value);
+        self.function[value]
+            .each_operand(|operand| can = can && self.can_leave(id, operand, depth - 1));
+        can
     }
 }
 

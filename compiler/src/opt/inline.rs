@@ -29,13 +29,21 @@ const RECURSIVE_FRAME_LIMIT: u64 = 512;
 pub fn run(module: &mut Module, context: &mut Context) {
     let graph = CallGraph::new(module);
     let mut plan = Plan::new(module, &graph);
-    for &caller in graph.groups.iter().flatten() {
-        if !graph.callees[caller].is_empty() {
-            let sites = plan.choose_sites(module, &graph, caller, context);
-            inline_sites(module, caller, &sites);
-            unfold_recursion(module, caller, context);
+    for group in &graph.groups {
+        // Calls out of a recursive group go first, or a copy of a member would still have them.
+        for within_group in [false, true] {
+            for &caller in group.iter().filter(|&&caller| !graph.callees[caller].is_empty()) {
+                let is_due =
+                    |site: &mut Site| graph.same_group(caller, site.callee) == within_group;
+                let due = plan.sites[caller].extract_if(.., is_due).collect();
+                let sites = plan.choose_sites(module, &graph, caller, due, context);
+                inline_sites(module, caller, &sites);
+                if within_group {
+                    unfold_recursion(module, caller, context);
+                }
+                plan.sizes[caller] = Size::of(&module.functions[caller]);
+            }
         }
-        plan.sizes[caller] = Size::of(&module.functions[caller]);
     }
 }
 
@@ -79,8 +87,15 @@ impl Size {
 struct Plan {
     sizes: IndexVec<FuncId, Size>,
     call_counts: IndexVec<FuncId, usize>,
-    /// Each call, and how often it is expected to run in the whole program.
-    sites: IndexVec<FuncId, Vec<(Value, FuncId, f32)>>,
+    sites: IndexVec<FuncId, Vec<Site>>,
+}
+
+#[derive(Clone, Copy)]
+struct Site {
+    inst: Value,
+    callee: FuncId,
+    /// How often it is expected to run in the whole program.
+    runs: f32,
 }
 
 impl Plan {
@@ -101,7 +116,7 @@ impl Plan {
                     let runs = (entered * frequency[block]).min(1e20);
                     heat[callee] = heat[callee].max(runs);
                     call_counts[callee] += 1;
-                    sites[caller].push((inst, callee, runs));
+                    sites[caller].push(Site { inst, callee, runs });
                 }
             }
         }
@@ -114,17 +129,17 @@ impl Plan {
         module: &Module,
         graph: &CallGraph,
         caller: FuncId,
+        mut sites: Vec<Site>,
         context: &mut Context,
     ) -> Vec<Value> {
-        let mut sites = take(&mut self.sites[caller]);
-        sites.sort_by(|a, b| b.2.total_cmp(&a.2));
+        sites.sort_by(|a, b| b.runs.total_cmp(&a.runs));
         let mut grown = self.sizes[caller];
         let frame_limit = match graph.is_recursive(caller) {
             true => grown.frame + RECURSIVE_FRAME_LIMIT,
             false => FRAME_LIMIT.max(grown.frame),
         };
         let mut chosen = Vec::new();
-        for (inst, callee, runs) in sites {
+        for Site { inst, callee, runs } in sites {
             let size = self.sizes[callee];
             let threshold = match (runs >= HOT, self.call_counts[callee]) {
                 (_, 1) => usize::MAX,

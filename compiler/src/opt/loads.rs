@@ -1,5 +1,5 @@
 //! Removes loads whose value is already known: from constant data, or from an earlier load, store
-//! or fill on every path. If just one incoming edge lacks the value, the load moves onto that edge.
+//! or fill on every path. If only some incoming edges lack the value, the load moves onto those.
 
 use super::analysis::available::{Availability, Found};
 use super::analysis::effects::each_function;
@@ -39,33 +39,29 @@ fn remove_loads(
                 }
                 continue;
             }
-            let (known, missing) =
-                match availability.find((function, memory), &load, block, position) {
-                    Some(Found::Everywhere(known)) if context.spend("forward load") => {
-                        (known, None)
-                    }
-                    Some(Found::ExceptOn(edge, known))
-                        if !memory.may_exit_in(block)
-                            && is_movable(
-                                function,
-                                &availability,
-                                block,
-                                load.inst,
-                                MOST_ADDRESS_STEPS,
-                            )
-                            && context.spend("move load to edge") =>
-                    {
-                        let mut insts = Vec::new();
-                        let copy =
-                            copy_to_edge(function, &availability, edge, load.inst, &mut insts);
-                        // No other point is said to see it: it is only an argument of the edge.
-                        availability.settle(function, copy, edge.from);
-                        moved.push((edge, insts));
-                        (known, Some(copy))
-                    }
-                    _ => continue,
-                };
-            let value = availability.materialize(function, known, ty, missing);
+            let Some(Found { known, gaps }) =
+                availability.find((function, memory), &load, block, position)
+            else {
+                continue;
+            };
+            let can_fill_gaps = || {
+                !memory.may_exit_in(block)
+                    && is_movable(function, &availability, block, load.inst, MOST_ADDRESS_STEPS)
+            };
+            let name = if gaps.is_empty() { "forward load" } else { "move load to edges" };
+            if !((gaps.is_empty() || can_fill_gaps()) && context.spend(name)) {
+                continue;
+            }
+            let mut missing = Vec::new();
+            for edge in gaps {
+                let mut insts = Vec::new();
+                let copy = copy_to_edge(function, &availability, edge, load.inst, &mut insts);
+                // No other point is said to see it: it is only an argument of the edge.
+                availability.settle(function, copy, edge.from);
+                moved.push((edge, insts));
+                missing.push(copy);
+            }
+            let value = availability.materialize(function, known, ty, &missing);
             function.replace(load.inst, value);
         }
     }

@@ -3,7 +3,7 @@
 //! Every access in the loop that can reach the cell must be a load or store of exactly that cell.
 //! Neither the first load nor the last store may fault where the loop would not have.
 
-use super::analysis::available::{Availability, Found};
+use super::analysis::available::Availability;
 use super::analysis::memory::{Access, Kind, Memory};
 use super::edit::preheaders::LoopNest;
 use super::licm::each_loop_nest;
@@ -143,7 +143,7 @@ impl Promoter<'_> {
             preheader,
             self.memory.range(preheader).end,
         );
-        matches!(found, Some(Found::Everywhere(_))).then_some(true)
+        found.is_some_and(|found| found.gaps.is_empty()).then_some(true)
     }
 }
 

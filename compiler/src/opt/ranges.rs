@@ -19,11 +19,6 @@ pub fn expand(function: &mut Function, context: &mut Context) {
     sweep(function, context, Kind::Late, &lone_remainders(function));
 }
 
-/// The same, for a machine that divides so slowly that no remainder is worth keeping.
-pub fn expand_all(function: &mut Function, context: &mut Context) {
-    sweep(function, context, Kind::Late, &[]);
-}
-
 /// The remainders, sorted, that would take up to six instructions to save eight cycles: those that
 /// are no mask, and whose quotient is not needed anyway.
 fn lone_remainders(function: &Function) -> Vec<Value> {

@@ -52,7 +52,6 @@ pub const PASSES: &[Pass] = &[
     pass("sccp", Run::Function(sccp::run)),
     pass("ranges", Run::Function(ranges::run)),
     pass("expand", Run::Function(ranges::expand)),
-    pass("expand-all", Run::Function(ranges::expand_all)),
     pass("gvn", Run::Function(gvn::run)),
     pass("addresses", Run::Function(addresses::run)),
     pass("dce", Run::Function(dce::run)),
@@ -78,8 +77,8 @@ const _: () =
 pub(super) const STANDARD_ORDER: &str = "
     fold simplify dead-functions share-data lower-copies mem2reg combine simplify-cfg
     tail-recursion merge-calls inline dead-functions
-    in-place sroa mem2reg sccp combine simplify-cfg thread-jumps rotate combine simplify-cfg
-    block-loops unroll-fully simplify-cfg combine sroa mem2reg gvn loads simplify-cfg ranges simplify-cfg
+    in-place sroa mem2reg sccp combine simplify-cfg thread-jumps if-convert simplify-cfg rotate combine simplify-cfg
+    block-loops unroll-fully simplify-cfg combine sroa mem2reg gvn loads simplify-cfg thread-jumps ranges simplify-cfg
     licm promote loads stores adce simplify-cfg if-convert gvn
     strength-reduce addresses expand gvn licm dce simplify-cfg
     unroll simplify-cfg ranges dce exit-tests combine simplify-cfg gvn licm dce sink";

@@ -54,7 +54,9 @@ pub fn partial(function: &mut Function, context: &mut Context) {
             Op::Ne => counted.step.unsigned_abs() == 1,
             _ => counted.step == if counted.test.reversed { -1 } else { 1 },
         };
-        (approaches_bound && context.spend("unroll with remainder"))
+        // A loop that can end early is often a search that does, before the set-up has paid.
+        let runs_to_its_end = trips.is_some() || unroller.this.exits.len() == 1;
+        (approaches_bound && runs_to_its_end && context.spend("unroll with remainder"))
             .then(|| unroller.with_remainder(RUNTIME_FACTOR))?;
         Some(RUNTIME_FACTOR)
     });
@@ -160,16 +162,16 @@ impl Unroller<'_> {
             Terminator::Branch(passes, [Edge::new(counting, &[]), original.clone()]);
 
         let ends = if step > 0 { [bound, counter.initial] } else { [counter.initial, bound] };
-        let mut trips = function.append_op(counting, Op::Sub, &ends, ty);
-        let [zero, one, mask] = [0, 1, -factor].map(|number| function.constant(ty, number));
-        if matches!(test.op, Op::Sle | Op::Ule) {
-            trips = function.append_op(counting, Op::Add, &[trips, one], ty);
-        }
-        let covered = function.append_op(counting, Op::And, &[trips, mask], ty);
-        let is_worth_it = function.append_op(counting, Op::Ne, &[covered, zero], Type::Bool);
+        let distance = function.append_op(counting, Op::Sub, &ends, ty);
+        let extra = i64::from(matches!(test.op, Op::Sle | Op::Ule));
+        let [least, extra, mask] =
+            [factor - extra, extra, -factor].map(|n| function.constant(ty, n));
+        let is_short = function.append_op(counting, Op::Ult, &[distance, least], Type::Bool);
         function[counting].end =
-            Terminator::Branch(is_worth_it, [Edge::new(unrolled, &[]), original.clone()]);
+            Terminator::Branch(is_short, [original.clone(), Edge::new(unrolled, &[])]);
 
+        let trips = function.append_op(unrolled, Op::Add, &[distance, extra], ty);
+        let covered = function.append_op(unrolled, Op::And, &[trips, mask], ty);
         let end = function.append_op(
             unrolled,
             if step > 0 { Op::Add } else { Op::Sub },

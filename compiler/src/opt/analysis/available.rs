@@ -11,6 +11,8 @@ use smallvec::SmallVec;
 
 /// How many accesses and blocks one query may look at.
 const BUDGET: usize = 160;
+/// Each gap costs a copy of the load.
+const MOST_GAPS: usize = 2;
 
 /// What a cell holds at some point.
 #[derive(Clone, Copy, PartialEq)]
@@ -18,6 +20,8 @@ pub enum Known {
     Value(Value),
     /// Whatever arrives at the nth join of the query.
     Join(usize),
+    /// Whatever is loaded on the nth edge that lacks the value.
+    Missing(usize),
 }
 
 struct Join {
@@ -37,14 +41,11 @@ pub struct Availability<'a> {
 }
 
 /// The answer to a query from the middle of a block.
-pub enum Found {
-    Everywhere(Known),
-    /// On every edge into the block but one.
-    ExceptOn(EdgeId, Known),
+pub struct Found {
+    pub known: Known,
+    /// The edges into the block that lack the value. Some other edge has it.
+    pub gaps: SmallVec<[EdgeId; MOST_GAPS]>,
 }
-
-/// Stands for the value on the one edge that lacks it.
-const MISSING: Known = Known::Join(usize::MAX);
 
 impl<'a> Availability<'a> {
     pub fn new(function: &Function, cfg: &'a Cfg) -> Availability<'a> {
@@ -72,25 +73,24 @@ impl<'a> Availability<'a> {
     ) -> Option<Found> {
         self.joins.clear();
         self.budget = BUDGET;
-        let mut walk = Walk { function, memory, query: self, gap: Gap::AllowedAt(block) };
+        let mut walk = Walk { function, memory, query: self, start: block, gaps: SmallVec::new() };
         let known = walk.before(block, position, *cell)?;
-        Some(match walk.gap {
-            Gap::On(edge) => Found::ExceptOn(edge, known),
-            _ => Found::Everywhere(known),
-        })
+        let is_nowhere =
+            !walk.gaps.is_empty() && walk.gaps.len() == walk.query.cfg.preds(block).len();
+        (!is_nowhere).then_some(Found { known, gaps: walk.gaps })
     }
 
-    /// Makes an answer of the last query a value, by adding block parameters. `missing` is the
-    /// value for the edge that lacked one.
+    /// Makes an answer of the last query a value, by adding block parameters. `missing` has a
+    /// value for each gap.
     pub fn materialize(
         &mut self,
         function: &mut Function,
         known: Known,
         ty: Type,
-        missing: Option<Value>,
+        missing: &[Value],
     ) -> Value {
         let nth = match known {
-            MISSING => return missing.expect("the caller fills the gap"),
+            Known::Missing(nth) => return missing[nth],
             Known::Value(value) => return function.resolve(value),
             Known::Join(nth) => nth,
         };
@@ -109,17 +109,12 @@ impl<'a> Availability<'a> {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Gap {
-    AllowedAt(Block),
-    On(EdgeId),
-}
-
 struct Walk<'a, 'b> {
     function: &'a Function,
     memory: &'a Memory,
     query: &'a mut Availability<'b>,
-    gap: Gap,
+    start: Block,
+    gaps: SmallVec<[EdgeId; MOST_GAPS]>,
 }
 
 impl Walk<'_, '_> {
@@ -173,11 +168,15 @@ impl Walk<'_, '_> {
             let end = self.memory.range(edge.from).end;
             let known = match self.before(edge.from, end, self.across(edge, cell)) {
                 Some(known) => known,
-                None if nth == 0 && self.gap == Gap::AllowedAt(block) && edge.from < block => {
+                None if nth == 0
+                    && block == self.start
+                    && self.gaps.len() < MOST_GAPS
+                    && edge.from < block =>
+                {
                     self.query.joins.truncate(mark);
                     self.query.budget = self.query.budget.max(BUDGET / 2);
-                    self.gap = Gap::On(edge);
-                    MISSING
+                    self.gaps.push(edge);
+                    Known::Missing(self.gaps.len() - 1)
                 }
                 None => return None,
             };
