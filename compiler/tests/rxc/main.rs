@@ -1,9 +1,13 @@
 //! Tests of the compiler from outside: through its library and its command.
 
+mod command;
 mod diagnostics;
 mod faults;
+mod filetests;
 mod limits;
+mod llvm;
 mod meaning;
 mod printer;
 mod programs;
+mod scale;
 mod tree_passes;

@@ -35,7 +35,7 @@ fn expressions_become_simpler() {
 
 #[test]
 fn effects_and_faults_stay() {
-    for expr in ["f(&mut x) * 0", "x + f(&mut x) - x", "f(&mut x) - f(&mut x)", "1 / 0"] {
+    for expr in ["f(&mut x) * 0", "x + f(&mut x) - x", "f(&mut x) - f(&mut x)", "-1 / 0"] {
         assert_eq!(optimized(expr, &RuleSet::builtin(), u64::MAX).0, expr);
     }
     assert_eq!(optimized("-2147483648 / -1", &RuleSet::empty(), u64::MAX).0, "-2147483648 / -1");
