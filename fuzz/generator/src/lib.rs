@@ -27,7 +27,7 @@ pub use arbitrary::Unstructured;
 use choices::Choices;
 pub use features::{Feature, Features, Probe, UnknownFeature};
 pub use program::{Invalid, Program};
-pub use rule_shapes::RuleShapes;
+pub use rule_shapes::{RuleShapes, rule_samples};
 pub use rust::to_rust;
 pub use settings::Settings;
 pub use variants::Mistake;

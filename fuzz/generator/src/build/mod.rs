@@ -35,6 +35,10 @@ const MAX_NESTING: u32 = 7;
 /// Above this weight there is no input or output, which costs far more than other operations.
 const MAX_IO_WEIGHT: u32 = 8;
 
+/// The programs that consist mostly of instances of rules. There are hundreds of rules, so as one
+/// shape among many each would come up only every few seconds.
+const RULE_STUDY_PERCENT: u32 = 15;
+
 pub(crate) struct Builder<'a> {
     pub choose: Choices<'a>,
     pub module: Module,
@@ -87,8 +91,11 @@ fn main_body(b: &mut Builder, _: &[Var]) -> Expr {
     let mut out = Vec::new();
     b.scoped(&mut out, |b, out| {
         shapes::opening(b, out);
+        let studies_rules = b.choose.chance(RULE_STUDY_PERCENT);
         while b.has_room() {
-            b.statement(out);
+            if !(studies_rules && shapes::rule_instance(b, out)) {
+                b.statement(out);
+            }
         }
     });
     let sum = b.scope.sum.map(Var::get);

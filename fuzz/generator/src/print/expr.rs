@@ -281,7 +281,8 @@ impl Printer<'_> {
     /// A `let`. With patterns, a borrow or a dereference may move to the left of the `=`.
     fn binding(&mut self, var: Var, initializer: Option<&Expr>) {
         let variable = self.module.variable(var);
-        let by_pattern = self.has(Feature::Patterns) && !variable.mutable && var.id % 2 == 0;
+        let by_pattern =
+            self.has(Feature::Patterns) && !variable.mutable && var.id.is_multiple_of(2);
         let inner = initializer.filter(|_| by_pattern).and_then(|value| {
             let inner = value.operands.first()?;
             match value.node {
@@ -314,7 +315,7 @@ impl Printer<'_> {
     }
 
     fn discard(&mut self, value: &Expr) {
-        if value.size() % 2 == 0 {
+        if value.size().is_multiple_of(2) {
             self.put("_ = ");
         } else {
             self.put("let _: ");

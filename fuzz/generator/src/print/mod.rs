@@ -276,7 +276,8 @@ impl Printer<'_> {
 
     fn param(&mut self, param: &Param, is_receiver: bool, has_body: bool) {
         let variable = self.module.variable(param.var);
-        let short = is_receiver && !(self.has(Feature::TypedSelf) && param.var.id % 2 == 0);
+        let short =
+            is_receiver && !(self.has(Feature::TypedSelf) && param.var.id.is_multiple_of(2));
         match self.module.types.kind(param.ty) {
             Kind::Ref { mutable, .. } if short || param.ty != param.var.ty => {
                 self.put(if mutable { "&mut " } else { "&" });

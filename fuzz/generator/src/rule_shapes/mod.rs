@@ -7,7 +7,8 @@
 mod search;
 mod values;
 
-use crate::choices::Choices;
+use crate::choices::{Choices, seeded_bytes};
+use arbitrary::Unstructured;
 use rxc::ir::{Op, Type};
 use rxc::rules::{Head, Rule, RuleSet, TermId, Typing};
 use rxc::target::Xlen;
@@ -74,6 +75,26 @@ impl RuleShapes {
         instance.choose_operands(choose, witnesses);
         Some(instance)
     }
+}
+
+/// Up to `count` values for the names of `rule` at each of its typings, on which its guard holds
+/// and its left side does not fault. They are drawn as those in programs are.
+pub fn rule_samples(rule: &Rule, xlen: Xlen, count: u32) -> Vec<(Typing, Vec<i64>)> {
+    const ROWS: u32 = 8;
+    let mut samples = Vec::new();
+    for typing in rule.typings(xlen) {
+        let mut instance = Instance { rule, typing, operands: Vec::new() };
+        let witnesses = instance.find_witnesses();
+        for round in 0..count / ROWS {
+            let bytes = seeded_bytes(0, round.into(), 512);
+            let choose = &mut Choices(Unstructured::new(&bytes));
+            instance.choose_operands(choose, &witnesses);
+            let rows = instance.rows(choose, ROWS);
+            let values = rows.iter().filter_map(|row| instance.shaped(row));
+            samples.extend(values.filter(|it| rule.guard_holds(typing, it)).map(|it| (typing, it)));
+        }
+    }
+    samples
 }
 
 fn can_spell(rule: &Rule, term: TermId) -> bool {

@@ -22,7 +22,7 @@ impl Instance<'_> {
             }
             row
         });
-        rows.filter(|row| self.runs_cleanly(row, &types)).collect()
+        rows.filter(|row| self.runs_cleanly(row)).collect()
     }
 
     /// Every constant that the rule has or computes, on either side or in its guard.
@@ -39,18 +39,20 @@ impl Instance<'_> {
         constants.filter_map(|(id, _)| self.constant(id)).chain(shapes).collect()
     }
 
-    fn runs_cleanly(&self, row: &[i64], types: &[Type]) -> bool {
-        let shaped =
-            row.iter().zip(types).zip(&self.operands).map(
-                |((&value, &ty), operand)| match *operand {
-                    Operand::Computed(op, constant) => op.eval(ty, [value, constant, 0]),
-                    _ => Some(value),
-                },
-            );
-        let values: Option<Vec<i64>> = shaped.collect();
-        values.is_some_and(|values| {
-            self.rule.evaluate(self.rule.left, self.typing, &values).is_some()
-        })
+    /// The values that the rule's names get from a row, unless an operand's shape faults.
+    pub(super) fn shaped(&self, row: &[i64]) -> Option<Vec<i64>> {
+        let shape = |(name, &value): (usize, &i64)| match self.operands[name] {
+            Operand::Computed(op, constant) => {
+                op.eval(self.type_of(self.term_of(name)), [value, constant, 0])
+            }
+            _ => Some(value),
+        };
+        row.iter().enumerate().map(shape).collect()
+    }
+
+    fn runs_cleanly(&self, row: &[i64]) -> bool {
+        let left = |values: Vec<i64>| self.rule.evaluate(self.rule.left, self.typing, &values);
+        self.shaped(row).and_then(left).is_some()
     }
 }
 

@@ -22,6 +22,7 @@ mod values;
 use crate::build::{Builder, Entry};
 use crate::features::Feature::*;
 use crate::model::{Expr, Ty};
+pub(crate) use rules::rule_instance;
 pub(crate) use statements::{opening, variable};
 
 /// Adds statements to a block.

@@ -15,6 +15,15 @@ pub(super) const NEEDS: &[Feature] = &[Loops, Unsigned, Overflow];
 /// The sets of operand values that one instance runs on.
 const ROWS: u32 = 7;
 
+/// Adds an instance and charges it to the size, unless a few tries find none that can be written.
+pub(crate) fn rule_instance(b: &mut Builder, out: &mut Vec<Expr>) -> bool {
+    let mut is_added = false;
+    if b.module.features.has_all(NEEDS) {
+        b.counted(out, |b, out| is_added = (0..3).any(|_| instance(b, out).is_some()));
+    }
+    is_added
+}
+
 pub(super) fn instance(b: &mut Builder, out: &mut Vec<Expr>) -> Option<()> {
     (b.scope.io && b.scope.weight <= 2).then_some(())?;
     let shapes = b.rule_shapes.clone()?;
