@@ -164,3 +164,68 @@ pub(crate) fn draw_passes(bytes: &mut Unstructured, extra: &[Pass]) -> Vec<Strin
     }
     names.into_iter().map(String::from).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::check::{Activity, Checker};
+    use rxc::context::Context;
+    use rxc::ir::{Builtin, Callee, Def, Module};
+    use rxc::opt::Run;
+    use rxc::rules::RuleSet;
+    use std::collections::BTreeSet;
+
+    fn drawn(count: u64) -> impl Iterator<Item = Drawn> {
+        let (features, engines) = (Features::all(), Engine::OWN.into());
+        let plan = Plan { seed: 1, target: None, features, size: 600, rule_shapes: false, engines };
+        let assignment = move |index| Assignment { plan: plan.clone(), index, avoid: Vec::new() };
+        (0..count).map(move |index| assignment(index).draw(&Settings::default(), &[]))
+    }
+
+    #[test]
+    fn programs_draw_every_isa_and_every_pass() {
+        let trials: Vec<Trial> = drawn(400).map(|mut it| it.trials.remove(0)).collect();
+        let targets: BTreeSet<String> = trials.iter().map(|it| it.target.to_string()).collect();
+        assert_eq!(targets.len(), Target::all().count());
+        let orders = || trials.iter().filter_map(|it| it.passes.as_ref());
+        assert_eq!(orders().flatten().collect::<BTreeSet<_>>().len(), PASSES.len());
+        assert!((100..300).contains(&orders().count()));
+    }
+
+    /// Wrong only for modules of odd size, as a bug that depends on code that never runs.
+    fn lose_output(module: &mut Module, _: &mut Context) {
+        if module.functions.iter().map(|it| it.size()).sum::<usize>() % 2 == 0 {
+            return;
+        }
+        let print = Callee::Builtin(Builtin::PrintlnInt);
+        for function in &mut module.functions {
+            for inst in function.insts().collect::<Vec<_>>() {
+                if matches!(&function[inst], Def::Call(call) if call.callee == print) {
+                    function[inst] = Def::Removed;
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_dead_code_variant_shows_a_bug_that_its_program_does_not() {
+        let rules = RuleSet::builtin();
+        let extra_passes = &[Pass { name: "planted", needs: &[], run: Run::Module(lose_output) }];
+        let checker = Checker { extra_passes, ..Checker::new(&rules) };
+        let fails = |trial: &Trial| {
+            let trial = Trial { passes: None, ..trial.clone() };
+            checker
+                .check(&trial, &mut Activity::default())
+                .unwrap()
+                .verdict
+                .into_failure()
+                .is_some()
+        };
+        assert!(drawn(1000).any(|it| match &it.trials[..] {
+            [program, variant] => {
+                variant.expect == program.expect && !fails(program) && fails(variant)
+            }
+            _ => false,
+        }));
+    }
+}

@@ -4,7 +4,7 @@
 
 use crate::assignment::{draw_passes, trial_of};
 use crate::case::Case;
-use crate::check::Checker;
+use crate::check::{Activity, Checker};
 use crate::failure::Engine;
 use crate::trial::{Expect, Trial};
 use arbitrary::{Arbitrary, Unstructured};
@@ -37,7 +37,23 @@ pub const PASSES: u8 = 1;
 /// Large functions with every variable in a register, under the allocation checker.
 pub const REGALLOC: u8 = 2;
 
-fn decode(mode: u8, bytes: &mut Unstructured) -> Trial {
+/// The generator's bytes for a fuzzer's input: its first four pick a random stream, and the rest
+/// flip bits of that. libFuzzer lengthens inputs slowly, and would otherwise spend minutes on
+/// programs that end before their first statement.
+fn spread(input: &[u8], settings: &Settings) -> Vec<u8> {
+    let (seed, flips) = input.split_at(input.len().min(4));
+    let seed = seed.iter().fold(0, |seed, &byte| seed << 8 | u64::from(byte));
+    let mut bytes = rxgen::bytes(seed, 0, settings);
+    bytes.iter_mut().zip(flips).for_each(|(byte, flip)| *byte ^= flip);
+    bytes
+}
+
+fn decode(mode: u8, input: &[u8]) -> Trial {
+    // Coverage tells more about a small program, and more of them fit in a second.
+    let size = if mode == REGALLOC { 2400 } else { 800 };
+    let settings = Settings { size, ..SETTINGS.clone() };
+    let bytes = spread(input, &settings);
+    let bytes = &mut Unstructured::new(&bytes);
     let targets: Vec<Target> = Target::all().collect();
     let target = *bytes.choose(&targets).unwrap_or(&Target::RV64IM);
     let passes = match mode {
@@ -45,7 +61,7 @@ fn decode(mode: u8, bytes: &mut Unstructured) -> Trial {
         REGALLOC => Some(["inline", "sroa", "mem2reg", "gvn", "licm"].map(String::from).into()),
         _ => None,
     };
-    let program = rxgen::generate(bytes, &Settings { xlen: Some(target.xlen), ..SETTINGS.clone() });
+    let program = rxgen::generate(bytes, &Settings { xlen: Some(target.xlen), ..settings });
     let engines = match mode {
         DIFFERENTIAL => Engine::OWN.into(),
         _ => Engine::OptimizedNative.with_prerequisites(),
@@ -55,7 +71,7 @@ fn decode(mode: u8, bytes: &mut Unstructured) -> Trial {
 
 impl<'a, const MODE: u8> Arbitrary<'a> for Generated<MODE> {
     fn arbitrary(bytes: &mut Unstructured<'a>) -> arbitrary::Result<Self> {
-        Ok(Generated(decode(MODE, bytes)))
+        Ok(Generated(decode(MODE, bytes.bytes(bytes.len())?)))
     }
 }
 
@@ -75,8 +91,7 @@ impl<const MODE: u8> Generated<MODE> {
 
 /// What an artifact stands for, under each target that it may have come from.
 pub(crate) fn trials_of_artifact(bytes: &[u8]) -> Vec<Trial> {
-    let generated =
-        [DIFFERENTIAL, PASSES, REGALLOC].map(|mode| decode(mode, &mut Unstructured::new(bytes)));
+    let generated = [DIFFERENTIAL, PASSES, REGALLOC].map(|mode| decode(mode, bytes));
     let text = std::str::from_utf8(bytes).ok().map(trial_of_text);
     text.into_iter().chain(generated).collect()
 }
@@ -86,7 +101,7 @@ fn trial_of_text(source: &str) -> Trial {
 }
 
 fn check(trial: &Trial) {
-    let checked = Checker::new(&RULES).check(trial, &mut Vec::new());
+    let checked = Checker::new(&RULES).check(trial, &mut Activity::default());
     if let Some(failure) = checked.expect("no outside tool is used").verdict.into_failure() {
         panic!("{failure}");
     }
@@ -165,23 +180,74 @@ mod tests {
         seeds
     }
 
+    /// The seeds, each also with a few bytes changed.
+    fn inputs(target: &str, changes: usize) -> Vec<Vec<u8>> {
+        let (mut random, mut inputs) = (fastrand::Rng::with_seed(1), seeds(target));
+        for seed in inputs.clone() {
+            for _ in 0..changes {
+                let mut input = seed.clone();
+                input[random.usize(..seed.len())] = seed[random.usize(..seed.len())];
+                inputs.push(input);
+            }
+        }
+        inputs
+    }
+
+    fn smoke_generated<const MODE: u8>(target: &str) {
+        for input in inputs(target, 3).into_iter().chain([Vec::new()]) {
+            let program = Generated::<MODE>::arbitrary(&mut Unstructured::new(&input)).unwrap();
+            assert!(format!("{program:?}").contains("fn main()"));
+            with_large_stack(|| program.check()).unwrap();
+        }
+    }
+
+    fn smoke_text(target: &str, run: fn(&str)) {
+        inputs(target, 30).iter().filter_map(|input| std::str::from_utf8(input).ok()).for_each(run);
+    }
+
     #[test]
-    fn every_target_passes_its_seeds() {
-        let work = || {
-            for (target, mode) in
-                [("differential", DIFFERENTIAL), ("passes", PASSES), ("regalloc", REGALLOC)]
-            {
-                seeds(target)
-                    .iter()
-                    .for_each(|seed| check(&decode(mode, &mut Unstructured::new(seed))));
-            }
-            let textual: [(&str, fn(&str)); 3] =
-                [("frontend", frontend), ("ir_text", ir_text), ("rule_text", rule_text)];
-            for (target, run) in textual {
-                seeds(target).iter().for_each(|seed| run(std::str::from_utf8(seed).unwrap()));
-            }
-        };
-        with_large_stack(work).unwrap();
+    fn differential_passes_its_seeds() {
+        smoke_generated::<DIFFERENTIAL>("differential");
+    }
+
+    #[test]
+    fn passes_passes_its_seeds() {
+        smoke_generated::<PASSES>("passes");
+    }
+
+    #[test]
+    fn regalloc_passes_its_seeds() {
+        smoke_generated::<REGALLOC>("regalloc");
+    }
+
+    #[test]
+    fn frontend_passes_its_seeds() {
+        smoke_text("frontend", frontend);
+    }
+
+    #[test]
+    fn ir_text_passes_its_seeds() {
+        smoke_text("ir_text", ir_text);
+    }
+
+    #[test]
+    fn rule_text_passes_its_seeds() {
+        smoke_text("rule_text", rule_text);
+    }
+
+    #[test]
+    fn the_text_seeds_get_past_their_parsers() {
+        let texts = |target| seeds(target).into_iter().map(|it| String::from_utf8(it).unwrap());
+        for source in texts("frontend") {
+            assert!(rxc::analyze(&source, Target::RV64IM.xlen).is_ok(), "{source}");
+        }
+        texts("ir_text").for_each(|text| ir::check(&ir::parse(&text).unwrap()).unwrap());
+        texts("rule_text").for_each(|text| RuleSet::empty().add_file("seed", &text).unwrap());
+    }
+
+    #[test]
+    fn the_shortest_input_is_a_whole_program() {
+        assert!(decode(DIFFERENTIAL, &[]).source.lines().count() > 20);
     }
 
     #[test]

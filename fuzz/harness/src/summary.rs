@@ -1,10 +1,10 @@
 //! `summary.json`: the result of a campaign, and also all that resuming it takes.
 
 use crate::assignment::Plan;
+use crate::check::Activity;
 use crate::finding::Finding;
 use anyhow::{Context, Result, ensure};
 use rustc_hash::FxHashMap;
-use rxc::context::{Action, Step};
 use rxc::rules::RuleSet;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -119,17 +119,13 @@ impl Tally {
         }
     }
 
-    pub fn count_steps(&mut self, steps: &[Step], rules: &RuleSet) {
+    pub fn count(&mut self, activity: &Activity, rules: &RuleSet) {
         let mut by_pass = FxHashMap::<&str, u64>::default();
         let mut by_rule = vec![0; rules.iter().len()];
-        for run in steps.chunk_by(|a, b| std::ptr::eq(a.pass, b.pass)) {
+        for run in activity.steps.chunk_by(|a, b| std::ptr::eq(a.pass, b.pass)) {
             *by_pass.entry(run[0].pass).or_default() += run.len() as u64;
         }
-        for step in steps {
-            if let Action::Rule(rule) = step.action {
-                by_rule[rule.index()] += 1;
-            }
-        }
+        activity.rules().for_each(|rule| by_rule[rule.index()] += 1);
         self.passes.extend(by_pass.into_iter().map(|(name, count)| (name.to_owned(), count)));
         for (rule, count) in rules.iter().zip(by_rule).filter(|&(_, count)| count > 0) {
             *self.rules.entry(rule.name.clone()).or_default() += count;

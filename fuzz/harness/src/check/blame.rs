@@ -6,12 +6,15 @@
 
 use super::compile::Build;
 use super::front::Truth;
-use super::{Session, stage};
+use super::{Session, selection, stage};
 use crate::failure::{Engine, Failure, Kind, Symptom};
+use crate::outside::{References, require_tools};
 use crate::trial::Listing;
 use rxc::context::{Action, Step};
 use rxc::ir::Module;
 use rxc::opt::Pass;
+use rxc::riscv;
+use rxc::rules::RuleId;
 
 /// The least number in `good + 1..=bad` that a bisection finds wrong, and what is wrong with it.
 fn bisect(
@@ -61,7 +64,8 @@ impl Session<'_> {
             return symptom.blaming(engine, "stage lower");
         }
         let (length, found) = bisect(0, (passes.len(), symptom.clone()), |it| probe(it, ALL));
-        let (earlier, steps) = (compile(length - 1, ALL).steps.len(), compile(length, ALL).steps);
+        let (earlier, steps) =
+            (compile(length - 1, ALL).activity.steps.len(), compile(length, ALL).activity.steps);
         // A pass may go wrong without spending fuel, and one that panics has named no step.
         let is_stepwise = found.kind != Kind::CompilerCrash
             && steps.len() > earlier
@@ -97,16 +101,40 @@ impl Session<'_> {
         };
         let input = || self.explain.then(|| Listing::Ir(module.to_string()));
         let whole = compile(usize::MAX);
-        let (culprit, before, after) = if whole.product.is_err() {
-            (stage::culprit(whole.last_stage, &[]), input(), None)
-        } else if whole.steps.is_empty() || probe(0).is_err() {
+        let proven =
+            self.wrong_selection(&whole.activity.selections).or_else(|| match &whole.product {
+                Ok((code, _)) => self.is_misencoded(code).then(|| "stage encode".to_owned()),
+                Err(_) => Some(stage::culprit(whole.last_stage, &[])),
+            });
+        let (culprit, before, after) = if let Some(culprit) = proven {
+            (culprit, input(), listing(usize::MAX))
+        } else if whole.activity.steps.is_empty() || probe(0).is_err() {
             ("stage code generation".to_owned(), input(), listing(usize::MAX))
         } else {
-            let (fuel, _) = bisect(0, (whole.steps.len(), symptom.clone()), probe);
-            (self.name(whole.steps[fuel - 1]), listing(fuel - 1), listing(fuel))
+            let (fuel, _) = bisect(0, (whole.activity.steps.len(), symptom.clone()), probe);
+            (self.name(whole.activity.steps[fuel - 1]), listing(fuel - 1), listing(fuel))
         };
         (self.evidence.before, self.evidence.after) = (before, after);
         symptom.blaming(engine, culprit)
+    }
+
+    /// The culprit, if one of these rules is wrong by itself.
+    fn wrong_selection(&self, used: &[RuleId]) -> Option<String> {
+        let (rules, target) = (self.checker.rules, self.trial.target);
+        let mut tested = self.checker.tested_rules.borrow_mut();
+        let wrong = used.iter().filter(|&&rule| {
+            let test = || selection::is_wrong(&rules[rule], target);
+            *tested.entry((rule, target.xlen)).or_insert_with(test)
+        });
+        wrong.max().map(|&rule| format!("rule {}", rules[rule].name))
+    }
+
+    /// Whether GNU as is installed, and makes other bytes of the program than our encoder.
+    fn is_misencoded(&self, code: &riscv::Program) -> bool {
+        let assembled = require_tools(&[Engine::As])
+            .and_then(|()| References::new(&self.checker.shell, self.trial.target, &[]))
+            .and_then(|references| references.assemble(code));
+        matches!(assembled, Ok(Err(symptom)) if symptom.signature == "encoding")
     }
 
     fn name(&self, step: Step) -> String {

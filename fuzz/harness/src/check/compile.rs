@@ -1,10 +1,10 @@
 //! Compiling with our own compiler and running the result, with every self-check switched on.
 
 use super::front::{Truth, answer_of};
-use super::{Session, catch_panic, stage};
+use super::{Activity, Session, catch_panic, stage};
 use crate::failure::{Answer, Engine, Kind, Symptom};
 use anyhow::Result;
-use rxc::context::{Context, Step};
+use rxc::context::Context;
 use rxc::interp::{Limits, run_ir};
 use rxc::ir::{self, Module};
 use rxc::opt::{Observer, Pass, Pipeline, Run, Subject};
@@ -19,7 +19,7 @@ const SPARE_OUTPUT: usize = 64 << 10;
 /// One part of a compilation, whether or not it got to its end.
 pub(super) struct Attempt<T> {
     pub product: Result<T, Symptom>,
-    pub steps: Vec<Step>,
+    pub activity: Activity,
     /// The pass or stage that ran last.
     pub last_stage: &'static str,
 }
@@ -88,7 +88,7 @@ impl Session<'_> {
         let context = Context::new(self.trial.target, self.checker.rules);
         let mut context = context.with_fuel(build.fuel).with_listener(&listener);
         let product = catch_panic(|| work(&mut context)).and_then(|product| product);
-        Attempt { product, steps: context.steps().to_vec(), last_stage: context.current_pass() }
+        Attempt { product, activity: Activity::of(&context), last_stage: context.current_pass() }
     }
 
     pub(super) fn optimize(

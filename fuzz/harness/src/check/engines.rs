@@ -91,7 +91,7 @@ impl Session<'_> {
         let is_plain = engine == Engine::Ir;
         let passes = if is_plain { Vec::new() } else { self.pipeline()? };
         let attempt = self.optimize(&truth.program, &passes, Build::whole(engine));
-        self.steps.extend(attempt.steps);
+        self.activity.append(attempt.activity);
         let kept = if is_plain { &mut products.plain } else { &mut products.optimized };
         Ok(match attempt.product {
             Ok(module) => {
@@ -112,7 +112,7 @@ impl Session<'_> {
         products: &mut Products,
     ) -> Option<Answer> {
         let attempt = self.generate_code(products.input_of(engine)?, Build::whole(engine));
-        self.steps.extend(attempt.steps);
+        self.activity.append(attempt.activity);
         Some(attempt.product.map_or_else(Answer::from, |(code, elf)| {
             products.code = (engine == Engine::OptimizedNative).then_some(code);
             self.emulate(engine, &elf, self.trial.target, truth)

@@ -1,13 +1,16 @@
 //! Checks one trial in this process: the front end, the reference interpreter, then each engine
 //! against the reference, up to the first that is wrong.
 
+mod activity;
 mod blame;
 mod compile;
 mod engines;
 mod front;
 mod panics;
+mod selection;
 mod stage;
 
+pub(crate) use activity::Activity;
 pub(crate) use panics::{catch_panic, remember_panics};
 pub(crate) use stage::{PARSER, Stage};
 
@@ -15,9 +18,11 @@ use crate::failure::{Engine, Failure};
 use crate::outside::{Shell, Subject};
 use crate::trial::{Checked, Evidence, Trial, Verdict};
 use anyhow::Result;
-use rxc::context::Step;
+use rustc_hash::FxHashMap;
 use rxc::opt::Pass;
-use rxc::rules::RuleSet;
+use rxc::rules::{RuleId, RuleSet};
+use rxc::target::Xlen;
+use std::cell::RefCell;
 
 pub(crate) struct Checker<'a> {
     pub rules: &'a RuleSet,
@@ -25,6 +30,8 @@ pub(crate) struct Checker<'a> {
     pub extra_passes: &'a [Pass],
     pub subject: Option<&'a Subject>,
     pub shell: Shell,
+    /// Whether each selection rule that has been tested is wrong.
+    pub tested_rules: RefCell<FxHashMap<(RuleId, Xlen), bool>>,
 }
 
 /// The state of one check.
@@ -36,7 +43,7 @@ struct Session<'a> {
     explain: bool,
     evidence: Evidence,
     skipped: Vec<String>,
-    steps: Vec<Step>,
+    activity: Activity,
 }
 
 /// What ends a check early.
@@ -61,14 +68,15 @@ impl From<anyhow::Error> for Halt {
 
 impl<'a> Checker<'a> {
     pub fn new(rules: &'a RuleSet) -> Checker<'a> {
-        Checker { rules, extra_passes: &[], subject: None, shell: Shell::default() }
+        let (shell, tested_rules) = Default::default();
+        Checker { rules, extra_passes: &[], subject: None, shell, tested_rules }
     }
 
-    /// Adds the compiler's transformations to `steps`.
-    pub fn check(&self, trial: &Trial, steps: &mut Vec<Step>) -> Result<Checked> {
+    /// Adds what the compiler did to `activity`.
+    pub fn check(&self, trial: &Trial, activity: &mut Activity) -> Result<Checked> {
         let mut session = Session::new(self, trial);
         let checked = session.conclude();
-        steps.append(&mut session.steps);
+        activity.append(session.activity);
         checked
     }
 
@@ -85,8 +93,8 @@ impl<'a> Checker<'a> {
 
 impl<'a> Session<'a> {
     fn new(checker: &'a Checker<'a>, trial: &'a Trial) -> Session<'a> {
-        let (evidence, skipped, steps) = Default::default();
-        Session { checker, trial, announce: None, explain: false, evidence, skipped, steps }
+        let (evidence, skipped, activity) = Default::default();
+        Session { checker, trial, announce: None, explain: false, evidence, skipped, activity }
     }
 
     fn conclude(&mut self) -> Result<Checked> {

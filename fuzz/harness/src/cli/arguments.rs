@@ -1,7 +1,7 @@
 //! Subcommands and their options.
 
 use crate::summary::Shard;
-use clap::{Args, Parser, ValueEnum};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 use humantime::parse_duration;
 use rxc::target::Target;
 use rxgen::Feature;
@@ -21,6 +21,16 @@ Exit status: 0 all is well; 1 a finding or a failed case; 2 wrong usage or an un
 /// Finds, reduces and blames bugs in Rx compilers.
 #[derive(Parser)]
 #[command(name = "rxfuzz", version, propagate_version = true, after_help = EXAMPLES)]
+#[command(arg_required_else_help = true, args_conflicts_with_subcommands = true)]
+pub(super) struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    /// Print a completion script for this shell
+    #[arg(long, value_name = "SHELL")]
+    pub completions: Option<clap_complete::Shell>,
+}
+
+#[derive(Subcommand)]
 pub(super) enum Command {
     /// Checks random programs; the same command resumes an unfinished campaign
     #[command(after_help = "Example: rxfuzz run --count 20000 --seed 7 --shard 1/4 --out shard-1")]
@@ -41,6 +51,7 @@ pub(super) enum Command {
     #[command(after_help = "Example: rxfuzz file rxfuzz-out/findings/3f2a91c0 negative_division")]
     File(File),
     /// Lists the features that programs can be generated without
+    #[command(after_help = "Example: rxfuzz features")]
     Features,
     #[command(hide = true)]
     Worker,

@@ -4,8 +4,8 @@ mod arguments;
 mod commands;
 
 use crate::worker::Interrupted;
-use arguments::Command;
-use clap::Parser;
+use arguments::Arguments;
+use clap::{CommandFactory, Parser};
 use rxc::opt::Pass;
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -31,7 +31,11 @@ use std::process::ExitCode;
 /// }
 /// ```
 pub fn main_with_passes(passes: &[Pass]) -> ExitCode {
-    let command = Command::parse();
+    let Arguments { command, completions } = Arguments::parse();
+    let Some(command) = command else {
+        completions.into_iter().for_each(print_completions);
+        return ExitCode::SUCCESS;
+    };
     let result = rxc::limits::with_large_stack(|| commands::execute(command, passes));
     match result.unwrap_or_else(|error| Err(error.into())) {
         Ok(true) => ExitCode::SUCCESS,
@@ -42,6 +46,12 @@ pub fn main_with_passes(passes: &[Pass]) -> ExitCode {
             ExitCode::from(2)
         }
     }
+}
+
+fn print_completions(shell: clap_complete::Shell) {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "rxfuzz", &mut script);
+    let _ = io::stdout().write_all(&script);
 }
 
 /// A line on standard error.

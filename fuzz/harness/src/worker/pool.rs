@@ -4,6 +4,7 @@ use super::process::{Allowance, Death, Worker};
 use super::usage::Usage;
 use super::{Fuzzed, Reply, Request, Setup};
 use crate::assignment::{Assignment, Drawn};
+use crate::failure::Kind;
 use crate::summary::Tally;
 use crate::trial::{Checked, Evidence, Expect, Trial, Verdict};
 use anyhow::{Result, bail};
@@ -23,11 +24,16 @@ impl std::fmt::Display for Interrupted {
     }
 }
 
+/// The CPU time for a stage that is known to hang. Otherwise a common hang would stall a campaign.
+const KNOWN_HANG: Duration = Duration::from_millis(250);
+
 #[derive(Default)]
 struct Workers {
     idle: Vec<Worker>,
     /// The busy ones too.
     pids: BTreeSet<u32>,
+    /// The stages in which a worker has used up the whole allowance of time.
+    hanging: BTreeSet<String>,
 }
 
 pub(crate) struct Pool {
@@ -93,7 +99,11 @@ impl Pool {
     }
 
     pub fn fuzz(&self, assignment: Assignment) -> Result<Fuzzed> {
-        match self.ask(&Request::Fuzz(assignment.clone()), self.allowance, true)? {
+        let mut allowance = self.allowance;
+        if !self.workers().hanging.is_empty() {
+            allowance.cpu = allowance.cpu.min(KNOWN_HANG);
+        }
+        match self.ask(&Request::Fuzz(assignment.clone()), allowance, true)? {
             Ok(Reply::Fuzzed(fuzzed)) => Ok(fuzzed),
             Ok(_) => bail!("a worker answered another question"),
             Err(death) => self.retrace(assignment, death),
@@ -111,13 +121,30 @@ impl Pool {
                 return Ok(Fuzzed { tally, failure: Some(Box::new((nothing, death.failure))) });
             }
         };
-        let mut fuzzed = Fuzzed::of(&drawn, |trial| self.check(trial))?;
+        let mut fuzzed = Fuzzed::of(&drawn, |trial| self.check_minding_hangs(trial))?;
         if fuzzed.failure.is_none() && first.crashed {
             let mut failure = first.failure;
             failure.culprit = "a crash that does not repeat".to_owned();
             fuzzed.failure = Some(Box::new((drawn.trials[0].clone(), failure)));
         }
         Ok(fuzzed)
+    }
+
+    /// Waits the whole time only for a stage that has not hung before.
+    fn check_minding_hangs(&self, trial: &Trial) -> Result<Checked> {
+        let hung = |checked: &Checked| match &checked.verdict {
+            Verdict::Failed(it) if it.kind() == Kind::CompilerHang => Some(it.culprit.clone()),
+            _ => None,
+        };
+        if !self.workers().hanging.is_empty() {
+            let hasty = self.check(&Trial { patience: Some(KNOWN_HANG), ..trial.clone() })?;
+            if hung(&hasty).is_some_and(|stage| self.workers().hanging.contains(&stage)) {
+                return Ok(hasty);
+            }
+        }
+        let checked = self.check(trial)?;
+        self.workers().hanging.extend(hung(&checked).filter(|_| self.setup.subject.is_none()));
+        Ok(checked)
     }
 
     fn ask(

@@ -1,7 +1,7 @@
 //! One worker, from the inside.
 
 use super::{Fuzzed, Reply, Request, Setup};
-use crate::check::{Checker, Stage, remember_panics};
+use crate::check::{Activity, Checker, Stage, remember_panics};
 use crate::outside::Shell;
 use anyhow::{Context, Result};
 use rustix::event::{PollFd, PollFlags, poll};
@@ -31,10 +31,10 @@ pub(crate) fn serve(extra_passes: &[Pass]) -> Result<()> {
                 checker.check_announcing(&trial, explain, &announce).map(Reply::Checked)
             }
             Request::Fuzz(assignment) => {
-                let mut steps = Vec::new();
+                let mut activity = Activity::default();
                 let drawn = assignment.draw(&shaped, extra_passes);
-                Fuzzed::of(&drawn, |trial| checker.check(trial, &mut steps)).map(|mut fuzzed| {
-                    fuzzed.tally.count_steps(&steps, &rules);
+                Fuzzed::of(&drawn, |trial| checker.check(trial, &mut activity)).map(|mut fuzzed| {
+                    fuzzed.tally.count(&activity, &rules);
                     Reply::Fuzzed(fuzzed)
                 })
             }

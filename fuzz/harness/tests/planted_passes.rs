@@ -1,0 +1,126 @@
+//! A campaign catches, blames and reduces each kind of fault in a caller's own pass.
+//!
+//! With `FAULT` set, this binary is `rxfuzz` with one faulty pass. Without, it runs the tests,
+//! each of which starts it again.
+
+use libtest_mimic::{Arguments, Trial};
+use rxc::context::Context;
+use rxc::ir::{Def, Edge, Function, Op, Terminator, Type, Value};
+use rxc::opt::{Pass, Run};
+use std::hint::black_box;
+use std::process::{Command, ExitCode};
+
+const FAULT: &str = "RXFUZZ_TEST_FAULT";
+
+/// A name, the pass, and the kind and culprit of the finding that it must lead to.
+type Planted = (&'static str, fn(&mut Function, &mut Context), Option<[&'static str; 2]>);
+
+const PLANTED: [Planted; 8] = [
+    ("harmless", |f, cx| swap_operands(f, cx, Op::Add), None),
+    (
+        "wrong_value",
+        |f, cx| swap_operands(f, cx, Op::Sub),
+        Some(["wrong-output", "pass planted: swap operands"]),
+    ),
+    ("new_fault", divide_by_zero, Some(["trap", "pass planted: divide by zero"])),
+    ("endless_program", never_return, Some(["hang", "pass planted: never return"])),
+    ("ill_formed_ir", mistype, Some(["invalid-ir", "pass planted: mistype"])),
+    ("panic", |f, _| assert!(!divides(f)), Some(["compiler-crash", "pass planted"])),
+    ("stack_overflow", |f, _| recurse(divides(f)), Some(["compiler-crash", "pass planted"])),
+    ("endless_pass", |f, _| spin(divides(f)), Some(["compiler-hang", "pass planted"])),
+];
+
+fn operators(function: &Function, wanted: Op) -> Vec<(Value, [Value; 2])> {
+    let operands = |inst| match function[inst] {
+        Def::Op(op, [left, right, _]) if op == wanted => Some((inst, [left, right])),
+        _ => None,
+    };
+    function.insts().filter_map(operands).collect()
+}
+
+fn divides(function: &Function) -> bool {
+    !operators(function, Op::Sdiv).is_empty()
+}
+
+fn swap_operands(function: &mut Function, context: &mut Context, op: Op) {
+    for (inst, [left, right]) in operators(function, op) {
+        if context.spend("swap operands") {
+            function[inst] = Def::op(op, &[right, left]);
+        }
+    }
+}
+
+fn divide_by_zero(function: &mut Function, context: &mut Context) {
+    for (inst, [left, _]) in operators(function, Op::Sdiv) {
+        if context.spend("divide by zero") {
+            let zero = function.constant(function.ty(left), 0);
+            function[inst] = Def::op(Op::Sdiv, &[left, zero]);
+        }
+    }
+}
+
+fn never_return(function: &mut Function, context: &mut Context) {
+    if divides(function) && context.spend("never return") {
+        let endless = function.add_block();
+        for block in [Function::ENTRY, endless] {
+            function[block].end = Terminator::Jump(Edge::new(endless, &[]));
+        }
+    }
+}
+
+fn mistype(function: &mut Function, context: &mut Context) {
+    for (inst, [left, _]) in operators(function, Op::Sdiv) {
+        if context.spend("mistype") {
+            let truth = function.constant(Type::Bool, 1);
+            function[inst] = Def::op(Op::Sdiv, &[left, truth]);
+        }
+    }
+}
+
+fn recurse(further: bool) {
+    let frame = black_box([further; 4096]);
+    if frame[0] {
+        recurse(further);
+    }
+    black_box(&frame);
+}
+
+fn spin(further: bool) {
+    while black_box(further) {}
+}
+
+fn campaign(fault: &str, expected: Option<[&str; 2]>) {
+    let out = tempfile::tempdir().unwrap();
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    command.args("run --seed 1 --count 20 --size 400 --compile-timeout 1s --out".split(' '));
+    let output = command.arg(out.path()).env(FAULT, fault).output().unwrap();
+    let errors = String::from_utf8_lossy(&output.stderr);
+    assert_eq!(output.status.code(), Some(expected.is_some().into()), "{errors}");
+
+    let summary = std::fs::read(out.path().join("summary.json")).unwrap();
+    let summary: serde_json::Value = serde_json::from_slice(&summary).unwrap();
+    assert_eq!(summary["programs"], 20, "the campaign goes on after a finding");
+    let Some([kind, culprit]) = expected else {
+        return assert!(summary["passes"]["planted"].as_u64() > Some(0));
+    };
+    let findings = summary["findings"].as_array().unwrap();
+    let finding = findings.iter().find(|it| it["kind"] == kind && it["culprit"] == culprit);
+    let finding = finding.unwrap_or_else(|| panic!("{errors}"));
+    assert!(finding["count"].as_u64() > Some(1), "{finding}");
+    assert!(finding["reduced_lines"].as_u64() <= Some(12), "{finding}");
+}
+
+fn main() -> ExitCode {
+    if let Ok(fault) = std::env::var(FAULT) {
+        let &(_, run, _) = PLANTED.iter().find(|planted| planted.0 == fault).unwrap();
+        let pass = Pass { name: "planted", needs: &[], run: Run::Function(run) };
+        return rxfuzz::main_with_passes(&[pass]);
+    }
+    let test = |(fault, _, expected): Planted| {
+        Trial::test(fault, move || {
+            campaign(fault, expected);
+            Ok(())
+        })
+    };
+    libtest_mimic::run(&Arguments::from_args(), PLANTED.map(test).into()).exit_code()
+}

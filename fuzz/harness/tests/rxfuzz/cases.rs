@@ -1,0 +1,72 @@
+//! `rxfuzz replay`.
+
+use crate::workspace::{Workspace, assert_has};
+
+const DOUBLE: &str = "fn main() {\n\tprintlnInt(getInt() * 2); // caf\u{e9}\n\texit(0);\n}";
+
+#[test]
+fn the_corpus_passes() {
+    let corpus = concat!(env!("CARGO_MANIFEST_DIR"), "/../../corpus");
+    let here = Workspace::new();
+    let folders = ["run", "accept", "reject"].map(|it| format!("{corpus}/{it}"));
+    crate::workspace::finish(here.command("replay").args(folders), 0);
+}
+
+#[test]
+fn files_may_be_saved_in_any_style() {
+    let here = Workspace::new();
+    let source = format!("// assay: exit=3\n{}", DOUBLE.replace("exit(0)", "exit(3)"));
+    here.write("a.rx", format!("\u{feff}{}", source.replace('\n', "\r\n")));
+    here.write("a.in", "\u{feff}21\r\n");
+    here.write("a.out", "\u{feff}42 \r\n\r\n");
+    here.rxfuzz("replay a.rx", 0);
+    here.write("b.rx", b"\xff\xfef\0n\0");
+    assert_has(&here.rxfuzz("replay b.rx", 2).notes, "UTF-16");
+}
+
+#[test]
+fn each_broken_expectation_fails() {
+    let here = Workspace::new();
+    for (name, source, output, kind) in [
+        ("output", DOUBLE, Some("43"), "wrong-output"),
+        ("status", "fn main() { exit(1); }", Some(""), "wrong-output"),
+        ("fault", "fn main() { exit(1 / (getInt() - 21)); }", None, "trap"),
+        ("reject/valid", DOUBLE, None, "accepts-invalid"),
+        ("accept/invalid", "fn main() { exit(true); }", None, "rejects-valid"),
+    ] {
+        here.write(&format!("{name}.rx"), source);
+        here.write(&format!("{name}.in"), "21");
+        output.into_iter().for_each(|output| here.write(&format!("{name}.out"), output));
+        let json = here.rxfuzz(&format!("replay {name}.rx --json"), 1).results;
+        let json: serde_json::Value = serde_json::from_str(&json).unwrap();
+        assert_eq!(json["failed"], 1, "{name}");
+        assert_eq!(json["results"][0]["kind"], kind, "{name}");
+    }
+}
+
+#[test]
+fn both_widths_are_checked_unless_the_case_names_one() {
+    let here = Workspace::new();
+    let source = "fn main() { printInt((!0usize >> 31 > 1) as i32); exit(0); }";
+    here.write("wide.out", "1");
+    here.write("wide.rx", source);
+    let results = here.rxfuzz("replay wide.rx", 1).results;
+    assert!(results.contains("(rv32im)") && !results.contains("(rv64im)"), "{results}");
+    here.write("wide.rx", format!("// assay: target=rv64im\n{source}"));
+    here.rxfuzz("replay wide.rx", 0);
+}
+
+#[test]
+fn each_executable_is_compared() {
+    let here = Workspace::new();
+    here.write("a.rx", DOUBLE);
+    here.write("a.in", "21");
+    // Only the optimizer makes a shift of the product.
+    for (left, engine) in
+        [("mul(x, C)", "executable at -O0"), ("shl(x, C)", "optimized executable")]
+    {
+        here.write("wrong.rules", format!("emit dropped for i32: {left} => x"));
+        let results = here.rxfuzz("replay a.rx --rules wrong.rules", 1).results;
+        assert_has(&results, &format!("wrong-output in rule dropped\n    {engine}:"));
+    }
+}
