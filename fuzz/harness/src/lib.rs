@@ -10,6 +10,7 @@
 
 mod as_text;
 mod assignment;
+mod bench;
 mod campaign;
 mod case;
 mod check;

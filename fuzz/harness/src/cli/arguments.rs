@@ -47,6 +47,9 @@ pub(super) enum Command {
     /// Merges campaigns or shards, and writes index.html, junit.xml and summary.json
     #[command(after_help = "Example: rxfuzz report shard-1 shard-2 --out report")]
     Report(Report),
+    /// Counts instructions and cycles at -O0, at -O2 and under LLVM, and each pass's share
+    #[command(after_help = "Example: rxfuzz bench corpus/bench --target rv32im --pass licm")]
+    Bench(Bench),
     /// Files a finding's reduced case as a regression test
     #[command(after_help = "Example: rxfuzz file rxfuzz-out/findings/3f2a91c0 negative_division")]
     File(File),
@@ -146,6 +149,24 @@ pub(super) struct Report {
     /// Other steps to list: lines of name, exit status and seconds, separated by tabs
     #[arg(long, value_name = "FILE")]
     pub steps: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub(super) struct Bench {
+    /// Cases with expected output, or folders of them
+    #[arg(default_value = "corpus/bench")]
+    pub paths: Vec<PathBuf>,
+    /// Measure the contribution of these passes only
+    #[arg(long = "pass", value_name = "NAMES", value_delimiter = ',')]
+    pub passes: Vec<String>,
+    /// Measure the contribution of no pass
+    #[arg(long, conflicts_with = "passes")]
+    pub no_passes: bool,
+    /// Print the results as JSON
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub language: Language,
 }
 
 #[derive(Args)]

@@ -1,10 +1,11 @@
 //! What each subcommand does. Each returns whether all is well.
 
 use super::arguments::{
-    Checks, Command, Gen, Language, Programs, Reduce, Replay, Report, Run, Tool,
+    Bench, Checks, Command, Gen, Language, Programs, Reduce, Replay, Report, Run, Tool,
 };
 use super::{note, say};
 use crate::assignment::{Plan, trial_of};
+use crate::bench::Benchmark;
 use crate::campaign::{Diagnosis, Folder, Known, Runner, diagnose, probe_subject};
 use crate::case::{Case, require_edition};
 use crate::failure::Engine;
@@ -33,6 +34,7 @@ pub(super) fn execute(command: Command, passes: &[Pass]) -> Result<bool> {
         Command::Report(arguments) => return write_report(&arguments),
         Command::Gen(arguments) => generate(&arguments)?,
         Command::Reduce(arguments) => reduce(&arguments)?,
+        Command::Bench(arguments) => bench(&arguments, passes)?,
         Command::File(file) => {
             let path = crate::finding::file_as_regression(&file.finding, &file.name, &file.corpus)?;
             say(path.display())?;
@@ -180,6 +182,15 @@ fn reduce(Reduce { file, output, time, checks }: &Reduce) -> Result<()> {
         };
     }
     bail!("{} does not fail, so there is nothing to reduce", file.display())
+}
+
+fn bench(Bench { paths, passes, no_passes, json, language }: &Bench, extra: &[Pass]) -> Result<()> {
+    let passes = if *no_passes { Vec::new() } else { Benchmark::choose_passes(passes, extra)? };
+    let (target, rules) =
+        (language.target.unwrap_or(Target::RV64IM), language.setup()?.rule_set()?);
+    let workers = rayon::ThreadPoolBuilder::new().stack_size(rxc::limits::STACK_BYTES).build()?;
+    let measured = workers.install(|| Benchmark::measure(paths, target, &rules, &passes))?;
+    Ok(say(if *json { serde_json::to_string_pretty(&measured)? } else { measured.to_string() })?)
 }
 
 fn write_report(arguments: &Report) -> Result<bool> {

@@ -13,6 +13,7 @@ use std::time::Duration;
 const TIME_LIMIT: Duration = Duration::from_secs(120);
 const AS: &str = "riscv64-linux-gnu-as";
 const LD: &str = "riscv64-linux-gnu-ld";
+const OPT: &str = "opt-19";
 const LLC: &str = "llc-19";
 
 /// Fails if a tool of these engines is missing, and names its package.
@@ -100,11 +101,28 @@ impl<'a> References<'a> {
 
     /// The executable that LLVM makes of the module.
     pub fn llvm(&self, module: &Module) -> Result<Result<Vec<u8>, Symptom>> {
-        let target = Target::base(self.target.xlen).with(Capability::M);
+        self.through_llvm(module, Target::base(self.target.xlen).with(Capability::M), "-O0")
+    }
+
+    /// The best that LLVM's `-O2` makes of it, with M and all of the target's capabilities.
+    pub fn optimized_by_llvm(&self, module: &Module) -> Result<Result<Vec<u8>, Symptom>> {
+        self.through_llvm(module, self.target.with(Capability::M), "-O2")
+    }
+
+    fn through_llvm(
+        &self,
+        module: &Module,
+        target: Target,
+        level: &str,
+    ) -> Result<Result<Vec<u8>, Symptom>> {
         self.scratch.write("program.ll", rxc::llvm::export(module))?;
         self.scratch.write("runtime.s", rxc::riscv::runtime_assembly(target))?;
-        let bits = target.xlen.bits();
-        let llc = format!("{LLC} -mtriple=riscv{bits} -mattr=+m -filetype=obj program.ll");
+        let capabilities = Capability::ALL.into_iter().filter(|&it| target.has(it));
+        let attributes: String = capabilities.map(|it| format!(" -mattr=+{}", it.name())).collect();
+        let machine = format!("-mtriple=riscv{}{attributes}", target.xlen.bits());
+        let llc = format!(
+            "{OPT} {level} {machine} program.ll -o program.bc && {LLC} {machine} -filetype=obj program.bc"
+        );
         let (assembler, linker) = (self.assembler("runtime"), self.linker());
         self.build(&format!("{llc} && {assembler} && {linker} program.o runtime.o"))
     }
