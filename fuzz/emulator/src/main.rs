@@ -1,10 +1,10 @@
 //! The `rxemu` command.
 
 use anyhow::anyhow;
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use rxemu::{Executable, Fault, Isa, Options, Stats, Streams, Trap};
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 const EXAMPLES: &str = "\
@@ -19,7 +19,8 @@ Exit status: the program's own; 125 after a fault or a limit; 2 if the file cann
 #[command(version, after_help = EXAMPLES)]
 struct Arguments {
     /// The executable
-    exe: PathBuf,
+    #[arg(required_unless_present = "completions")]
+    exe: Option<PathBuf>,
     /// Reject instructions outside this ISA [default: every extension, at the file's width]
     #[arg(long)]
     isa: Option<Isa>,
@@ -32,18 +33,36 @@ struct Arguments {
     /// Print the number of instructions and cycles on standard error
     #[arg(long)]
     stats: bool,
+    /// Print a completion script for this shell
+    #[arg(long, value_name = "SHELL", exclusive = true)]
+    completions: Option<clap_complete::Shell>,
 }
 
 fn main() -> ExitCode {
-    ExitCode::from(emulate(&Arguments::parse()).unwrap_or_else(|error| {
+    let arguments = Arguments::parse();
+    let status = match (&arguments.exe, arguments.completions) {
+        (Some(exe), _) => emulate(exe, &arguments),
+        (None, Some(shell)) => print_completions(shell),
+        (None, None) => unreachable!("clap requires one of them"),
+    };
+    ExitCode::from(status.unwrap_or_else(|error| {
         report(&format!("rxemu: {error}"));
         2
     }))
 }
 
-fn emulate(arguments: &Arguments) -> anyhow::Result<u8> {
-    let path = arguments.exe.display();
-    let bytes = std::fs::read(&arguments.exe).map_err(|error| anyhow!("{path}: {error}"))?;
+fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<u8> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "rxemu", &mut script);
+    match io::stdout().write_all(&script) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(0),
+    }
+}
+
+fn emulate(exe: &Path, arguments: &Arguments) -> anyhow::Result<u8> {
+    let path = exe.display();
+    let bytes = std::fs::read(exe).map_err(|error| anyhow!("{path}: {error}"))?;
     let executable =
         Executable::parse(&bytes, arguments.isa).map_err(|error| anyhow!("{path}: {error}"))?;
     let options = Options {

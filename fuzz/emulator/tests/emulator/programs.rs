@@ -133,3 +133,9 @@ fn the_command_passes_on_the_exit_code_or_names_the_problem() {
         assert!(code == status && errors.contains(message), "{flags:?}: {code}, {errors}");
     }
 }
+
+#[test]
+fn the_command_prints_completions() {
+    let run = Command::new(env!("CARGO_BIN_EXE_rxemu")).arg("--completions=bash").output().unwrap();
+    assert!(run.status.success() && String::from_utf8(run.stdout).unwrap().contains("--isa"));
+}
