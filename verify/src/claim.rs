@@ -56,9 +56,48 @@ impl Claim {
                 Node::Op(op, ty, args) => graph.apply(op, ty, &args.map(|arg| image[arg])),
                 _ => id,
             };
+            if self.graph[node] == Node::Op(Op::Ctz, ty, [id; 3]) {
+                image[id] = with_trailing_zeros(&mut graph, image[id], value);
+            }
         }
         let mut assumptions: Vec<NodeId> = self.assumptions.iter().map(|&it| image[it]).collect();
         assumptions.push(graph.apply(Op::Eq, ty, &[node, constant]));
         Claim { graph, assumptions, conclusion: image[self.conclusion] }
+    }
+}
+
+/// A word that has `count` trailing zeros, written so that both encodings can see them.
+fn with_trailing_zeros(graph: &mut Graph, word: NodeId, count: i64) -> NodeId {
+    let ty = graph.ty(word);
+    let lowest_one = graph.constant(ty, 1i64.unbounded_shl(count as u32));
+    if count + 1 >= ty.bits().into() {
+        return lowest_one;
+    }
+    let known = graph.constant(ty, count + 1);
+    let above = graph.apply(Op::Lshr, ty, &[word, known]);
+    let above = graph.apply(Op::Shl, ty, &[above, known]);
+    graph.apply(Op::Add, ty, &[above, lowest_one])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::graph::Builder;
+    use crate::prover::sample::Random;
+
+    #[test]
+    fn a_counterexample_lies_in_the_case_of_its_trailing_zeros_and_no_other() {
+        let mut random = Random(1);
+        for ty in [Type::I32, Type::I64].into_iter().cycle().take(400) {
+            let value = random.value(ty, &[]);
+            let builder = Builder::default();
+            let x = builder.input(ty);
+            let count = x.unary(Op::Ctz, ty);
+            let (conclusion, count) = ((!x.equals(x.constant(value))).word, count.word);
+            let claim = Claim { graph: builder.0.take(), assumptions: Vec::new(), conclusion };
+            let breaks = |&it: &u32| claim.case(count, it.into()).broken_by(|_, _| value).is_some();
+            let broken: Vec<u32> = (0..=ty.bits()).filter(breaks).collect();
+            assert_eq!(broken, [value.trailing_zeros().min(ty.bits())]);
+        }
     }
 }

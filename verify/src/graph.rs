@@ -67,6 +67,10 @@ impl Graph {
         }
     }
 
+    pub fn find(&self, node: Node, ty: Type) -> Option<NodeId> {
+        self.known.get(&(node, ty)).copied()
+    }
+
     pub fn add(&mut self, node: Node, ty: Type) -> NodeId {
         *self.known.entry((node, ty)).or_insert_with(|| {
             self.nodes.push((node, ty));

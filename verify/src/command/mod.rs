@@ -4,6 +4,8 @@ pub mod mutants;
 pub mod rules;
 
 use anyhow::{Context, Result};
+use indicatif::{ProgressBar, ProgressFinish};
+use rayon::prelude::*;
 use rxc::rules::{MAX_FILE_BYTES, RuleSet};
 use std::fs;
 use std::io::{self, Write};
@@ -40,6 +42,12 @@ impl Effort {
         };
         write_output(text.as_bytes())
     }
+}
+
+/// Works on the items in parallel, with a progress bar if standard error is a terminal.
+pub fn work_through<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
+    let bar = ProgressBar::new(items.len() as u64).with_finish(ProgressFinish::AndClear);
+    items.into_par_iter().with_max_len(1).map(&work).inspect(|_| bar.inc(1)).collect()
 }
 
 /// A closed pipe is no error.

@@ -1,8 +1,7 @@
 //! `rxverify mutants`.
 
-use super::{Effort, create_folder, rules_to_check, write_file};
+use super::{Effort, create_folder, rules_to_check, work_through, write_file};
 use anyhow::Result;
-use rayon::prelude::*;
 use rxverify::Verdict;
 use rxverify::rules::{Mutant, wrong_mutants};
 use serde::Serialize;
@@ -93,7 +92,7 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
         change: mutant.change,
         text: mutant.rule.text,
     };
-    let trials = Trials { results: mutants.into_par_iter().with_max_len(1).map(trial).collect() };
+    let trials = Trials { results: work_through(mutants, trial) };
     arguments.effort.print(&trials)?;
     if let Some(folder) = &arguments.out {
         for trial in trials.results.iter().filter(|trial| trial.verdict == Verdict::Refuted) {

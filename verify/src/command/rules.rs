@@ -1,8 +1,7 @@
 //! `rxverify rules`.
 
-use super::{Effort, create_folder, rules_to_check, write_file};
+use super::{Effort, create_folder, rules_to_check, work_through, write_file};
 use anyhow::{Result, ensure};
-use rayon::prelude::*;
 use rxverify::Report;
 use rxverify::rules::{Options, prove_rule, prove_transfer_functions};
 use std::path::{Path, PathBuf};
@@ -33,8 +32,8 @@ pub fn run(Arguments { files, emit_smt, effort }: &Arguments) -> Result<u8> {
     emit_smt.as_deref().map(create_folder).transpose()?;
     effort.start_threads()?;
     let options = Options { timeout: effort.timeout, keep_scripts: emit_smt.is_some() };
-    let (mut results, analyses): (Vec<_>, _) = rayon::join(
-        || rules.par_iter().with_max_len(1).map(|rule| prove_rule(rule, options)).collect(),
+    let (mut results, analyses) = rayon::join(
+        || work_through(rules, |rule| prove_rule(rule, options)),
         || if files.is_empty() { prove_transfer_functions(options) } else { Vec::new() },
     );
     results.extend(analyses);

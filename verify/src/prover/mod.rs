@@ -4,24 +4,31 @@
 //! short time, then all get four times as long, until one answers or the time is up. A proof is
 //! z3's `unsat` on every case of a complete split. A refutation is always confirmed by evaluation.
 
+mod clock;
+mod one_bit;
 pub(crate) mod sample;
 mod split;
 
 use crate::claim::Claim;
 use crate::smt::query::{Answer, Query};
 use crate::smt::{Products, bitvector, integer};
+use clock::Clock;
 use split::Split;
 use std::collections::VecDeque;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 const FIRST_LIMIT: Duration = Duration::from_millis(250);
-const MAX_SPLIT_DEPTH: u32 = 2;
+/// A split works through its cases for this many limits before the others have their next turn.
+const LIMITS_PER_SPLIT: u32 = 12;
+const MAX_SPLIT_DEPTH: usize = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Strategy {
     BitVectors,
     /// Bit-vectors with inputs of a few bits, which can only refute.
     Narrow,
+    /// Bit-vectors, on one bit of the result at an arbitrary position.
+    OneBit,
     Integers(Products),
     Cases,
 }
@@ -30,6 +37,7 @@ impl Strategy {
     fn name(self) -> &'static str {
         match self {
             Strategy::BitVectors | Strategy::Narrow => "bit-vectors",
+            Strategy::OneBit => "one bit",
             Strategy::Integers(_) => "integers",
             Strategy::Cases => "cases",
         }
@@ -58,31 +66,28 @@ struct Goal {
     claim: Claim,
     strategies: Vec<Strategy>,
     open_cases: Option<VecDeque<Goal>>,
-    depth: u32,
+    depth: usize,
 }
 
 impl Goal {
-    fn new(claim: Claim, depth: u32) -> Goal {
-        use Strategy::{BitVectors, Cases, Integers, Narrow};
+    fn new(claim: Claim, depth: usize) -> Goal {
+        use Strategy::{BitVectors, Cases, Integers, Narrow, OneBit};
         let [few, many, native] =
             [Products::FewLemmas, Products::ManyLemmas, Products::Native].map(Integers);
         let mut strategies = match claim.nodes().into_iter().any(|id| claim.is_hard(id)) {
             true => vec![few, many, BitVectors, Cases, Narrow, native],
-            false => vec![BitVectors, few, Cases],
+            false => vec![OneBit, BitVectors, few, Cases],
         };
         strategies.retain(|&strategy| strategy != Cases || depth < MAX_SPLIT_DEPTH);
         Goal { claim, strategies, open_cases: None, depth }
     }
-
-    /// What proved a sibling is likely to prove this goal too.
-    fn prefer(&mut self, winner: Option<Strategy>) {
-        self.strategies.sort_by_key(|&strategy| Some(strategy) != winner);
-    }
 }
 
-/// The work on one rule: its deadline, and a record of what z3 was asked.
+/// The work on one rule: its clock, and a record of what z3 was asked.
 pub(crate) struct Prover {
-    deadline: Instant,
+    clock: Clock,
+    /// What last proved a goal at each depth of splitting, and so is likely to prove the next.
+    winners: [Option<Strategy>; MAX_SPLIT_DEPTH + 1],
     /// The names of the strategies that proved something.
     pub strategies: Vec<&'static str>,
     /// Every query as SMT-LIB, if that is wanted.
@@ -91,8 +96,9 @@ pub(crate) struct Prover {
 
 impl Prover {
     pub fn new(timeout: Duration, keeps_scripts: bool) -> Prover {
-        let deadline = Instant::now() + timeout.min(Duration::from_secs(u32::MAX.into()));
-        Prover { deadline, strategies: Vec::new(), scripts: keeps_scripts.then(Vec::new) }
+        let clock = Clock::new(timeout);
+        let (winners, strategies) = Default::default();
+        Prover { clock, winners, strategies, scripts: keeps_scripts.then(Vec::new) }
     }
 
     /// Whether all the claims hold, by evaluation first and then by z3.
@@ -110,15 +116,14 @@ impl Prover {
     pub fn decide_by_solver(&mut self, claims: &[Claim]) -> Decision {
         let goals = claims.iter().map(|claim| Goal::new(claim.clone(), 0));
         let mut open: Vec<(usize, Goal)> = goals.enumerate().collect();
-        let (mut limit, mut last_winner) = (FIRST_LIMIT, None);
+        let mut limit = FIRST_LIMIT;
         while let Some(&(first, _)) = open.first() {
-            if Instant::now() >= self.deadline {
+            if self.clock.is_up() {
                 return Decision::Unknown(first);
             }
             for (index, mut goal) in std::mem::take(&mut open) {
-                goal.prefer(last_winner);
                 match self.advance(&mut goal, limit) {
-                    Progress::Proved => last_winner = goal.strategies.first().copied(),
+                    Progress::Proved => {}
                     Progress::Refuted(values) => return Decision::Refuted(index, values),
                     Progress::OutOfTime => open.push((index, goal)),
                     Progress::Exhausted => return Decision::Unknown(index),
@@ -142,9 +147,10 @@ impl Prover {
     }
 
     fn advance(&mut self, goal: &mut Goal, limit: Duration) -> Progress {
+        goal.strategies.sort_by_key(|&strategy| Some(strategy) != self.winners[goal.depth]);
         for strategy in goal.strategies.clone() {
             let progress = match strategy {
-                _ if Instant::now() >= self.deadline => Progress::OutOfTime,
+                _ if self.clock.is_up() => Progress::OutOfTime,
                 Strategy::Cases => self.advance_cases(goal, limit),
                 _ => self.attempt(&goal.claim, strategy, limit),
             };
@@ -156,8 +162,7 @@ impl Prover {
                     if !self.strategies.contains(&strategy.name()) {
                         self.strategies.push(strategy.name());
                     }
-                    goal.strategies.retain(|&it| it != strategy);
-                    goal.strategies.insert(0, strategy);
+                    self.winners[goal.depth] = Some(strategy);
                     return progress;
                 }
             }
@@ -165,7 +170,7 @@ impl Prover {
         if goal.strategies.is_empty() { Progress::Exhausted } else { Progress::OutOfTime }
     }
 
-    /// Works through the cases until one resists, which then goes to the back.
+    /// Works through the cases until the turn is over or one resists, which then goes to the back.
     fn advance_cases(&mut self, goal: &mut Goal, limit: Duration) -> Progress {
         let cases = match &mut goal.open_cases {
             Some(cases) => cases,
@@ -176,11 +181,11 @@ impl Prover {
                 Split::OutOfTime => return Progress::OutOfTime,
             },
         };
-        let mut last_winner = None;
+        let end_of_turn = clock::cpu_time() + limit.saturating_mul(LIMITS_PER_SPLIT);
         while let Some(mut case) = cases.pop_front() {
-            case.prefer(last_winner);
             match self.advance(&mut case, limit) {
-                Progress::Proved => last_winner = case.strategies.first().copied(),
+                Progress::Proved if cases.is_empty() || clock::cpu_time() < end_of_turn => {}
+                Progress::Proved => return Progress::OutOfTime,
                 Progress::Refuted(values) => return confirm(&goal.claim, |id| values[id]),
                 stuck => {
                     cases.push_back(case);
@@ -197,6 +202,10 @@ impl Prover {
             Strategy::Narrow => {
                 Box::new([4, 8].into_iter().map(|it| bitvector::query(claim, Some(it))))
             }
+            Strategy::OneBit => match one_bit::restate(claim) {
+                Some(restated) => Box::new(std::iter::once(bitvector::query(&restated, None))),
+                None => return Progress::Exhausted,
+            },
             _ => Box::new(std::iter::once(bitvector::query(claim, None))),
         };
         for query in queries {
@@ -212,11 +221,10 @@ impl Prover {
     }
 
     fn solve(&mut self, query: &Query, limit: Duration) -> Answer {
-        let left = self.deadline.saturating_duration_since(Instant::now());
-        if left.is_zero() {
+        if self.clock.is_up() {
             return Answer::OutOfTime;
         }
-        let answer = query.solve(limit.min(left));
+        let answer = self.clock.solve(query, limit);
         if let Some(scripts) = &mut self.scripts {
             scripts.push(query.to_smt_lib(&answer));
         }

@@ -1,15 +1,18 @@
 //! Splits a claim into cases on a term that the assumptions leave few values.
 
 use super::Prover;
+use super::sample::Random;
 use crate::claim::Claim;
 use crate::graph::{Node, NodeId};
 use crate::smt::bitvector::{constant, encode, is_true};
 use crate::smt::query::{Answer, Query};
-use rxc::ir::Op;
+use rxc::ir::{Op, Type};
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 /// Enough for a byte, or for the powers of two of either sign.
 const MAX_CASES: usize = 256;
+const SAMPLES: usize = 3000;
 
 pub(super) enum Split {
     Cases(Vec<Claim>),
@@ -17,10 +20,21 @@ pub(super) enum Split {
     OutOfTime,
 }
 
+enum Candidate {
+    /// A node whose values z3 must list.
+    Constrained(NodeId),
+    /// A node that lies from zero to this number.
+    Count(NodeId, u32),
+}
+
 pub(super) fn split(prover: &mut Prover, claim: &Claim, limit: Duration) -> Split {
     let mut outcome = Split::Impossible;
-    for node in candidates(claim) {
-        match values(prover, claim, node, limit) {
+    for candidate in candidates(claim) {
+        let (node, values) = match candidate {
+            Candidate::Constrained(node) => (node, values(prover, claim, node, limit)),
+            Candidate::Count(node, last) => (node, Some((0..=last.into()).collect())),
+        };
+        match values {
             Some(values) if values.len() <= MAX_CASES => {
                 return Split::Cases(values.into_iter().map(|it| claim.case(node, it)).collect());
             }
@@ -31,69 +45,113 @@ pub(super) fn split(prover: &mut Prover, claim: &Claim, limit: Duration) -> Spli
     outcome
 }
 
-/// The assumptions that bit-vectors handle with ease. Leaving out the others can only add cases.
-fn easy_assumptions(claim: &Claim) -> Vec<NodeId> {
-    let is_easy = |&it: &NodeId| !claim.graph.cone([it]).into_iter().any(|id| claim.is_hard(id));
-    claim.assumptions.iter().copied().filter(is_easy).collect()
+fn is_easy(claim: &Claim, node: NodeId) -> bool {
+    !claim.graph.cone([node]).into_iter().any(|id| claim.is_hard(id))
 }
 
-/// The inputs that are constrained, then the shift counts.
-fn candidates(claim: &Claim) -> Vec<NodeId> {
+fn inputs_of(claim: &Claim, node: NodeId) -> Vec<NodeId> {
+    claim.graph.cone([node]).into_iter().filter(|&id| claim.graph.is_free(id)).collect()
+}
+
+/// The assumptions that bit-vectors handle with ease, and those about `node` alone. Leaving out
+/// the others can only add cases.
+fn assumptions_on(claim: &Claim, node: NodeId) -> Vec<NodeId> {
+    let helps = |&it: &NodeId| is_easy(claim, it) || inputs_of(claim, it) == [node];
+    claim.assumptions.iter().copied().filter(helps).collect()
+}
+
+/// Those that settle the most at once come first.
+fn candidates(claim: &Claim) -> Vec<Candidate> {
     let graph = &claim.graph;
-    let nodes = claim.nodes();
-    let mut found = graph.cone(easy_assumptions(claim));
     let concluded = graph.cone([claim.conclusion]);
-    found.retain(|&id| graph.is_free(id) && graph.ty(id).is_int() && concluded.contains(&id));
+    let mut inputs = graph.cone(claim.assumptions.iter().copied());
+    inputs.retain(|&id| graph.is_free(id) && graph.ty(id).is_int() && concluded.contains(&id));
     // The constants of a rule tend to come after the values that they act on.
-    found.reverse();
-    for id in nodes {
-        if let Node::Op(Op::Shl | Op::Lshr | Op::Ashr, _, [_, count, _]) = graph[id]
-            && graph.as_constant(count).is_none()
-            && !found.contains(&count)
-        {
-            found.push(count);
+    inputs.reverse();
+    let (mut factors, mut trailing_zeros, mut counts) = (Vec::new(), Vec::new(), Vec::new());
+    for id in concluded {
+        match graph[id] {
+            Node::Op(Op::Ctz, ty, _) => trailing_zeros.push(Candidate::Count(id, ty.bits())),
+            Node::Op(Op::Shl | Op::Lshr | Op::Ashr, ty, [_, count, _])
+                if graph.as_constant(count).is_none() =>
+            {
+                // An earlier split may have fixed it, as one on `n` does `neg(n)`.
+                counts.extend(is_easy(claim, count).then_some(Candidate::Constrained(count)));
+                counts.push(Candidate::Count(count, ty.bits() - 1));
+            }
+            _ if claim.is_hard(id) => factors.extend(graph.operands(id).iter().rev().copied()),
+            _ => {}
+        }
+    }
+    factors.retain(|&id| matches!(graph[id], Node::Op(..)) && is_easy(claim, id));
+    let (joint, single): (Vec<_>, Vec<_>) =
+        factors.into_iter().partition(|&id| inputs_of(claim, id).len() > 1);
+    let first = joint.into_iter().chain(inputs).map(Candidate::Constrained);
+    let single = single.into_iter().map(Candidate::Constrained);
+    first.chain(trailing_zeros).chain(single).chain(counts).collect()
+}
+
+/// A superset of the values of a node, or too many of them, or `None` if z3 took too long.
+fn values(
+    prover: &mut Prover,
+    claim: &Claim,
+    node: NodeId,
+    limit: Duration,
+) -> Option<BTreeSet<i64>> {
+    let ty = claim.graph.ty(node);
+    let assumptions = assumptions_on(claim, node);
+    // Each value that evaluation finds saves a call of z3.
+    let mut found = match claim.graph.is_free(node) {
+        true => likely_inputs(claim, &assumptions, node),
+        false => sampled_values(claim, &assumptions, node),
+    };
+    let encoded = encode(claim, &[&assumptions[..], &[node]].concat(), None);
+    while found.len() <= MAX_CASES {
+        let others = found.iter().map(|&value| encoded[&node].eq(constant(ty, value)).not());
+        let assertions = assumptions.iter().map(|it| is_true(&encoded[it])).chain(others).collect();
+        let unknowns = vec![(node, encoded[&node].clone().into())];
+        match prover.solve(&Query { logic: "QF_BV", assertions, unknowns }, limit) {
+            Answer::Unsatisfiable => break,
+            Answer::Satisfiable(model) => found.insert(ty.wrap(model[&node])),
+            Answer::OutOfTime => return None,
+        };
+    }
+    Some(found)
+}
+
+/// The notable numbers that pass the assumptions about this input alone, and their neighbours that
+/// do: an input with some free bits soon has too many.
+fn likely_inputs(claim: &Claim, assumptions: &[NodeId], input: NodeId) -> BTreeSet<i64> {
+    let own: Vec<_> = assumptions.iter().filter(|&&it| inputs_of(claim, it) == [input]).collect();
+    let passes = |&value: &i64| {
+        let results = claim.graph.evaluate(|_, _| value);
+        own.iter().all(|&&assumption| results[assumption] == 1)
+    };
+    let ty = claim.graph.ty(input);
+    let mut waiting = Vec::from_iter(notable_numbers(ty));
+    let mut found = BTreeSet::new();
+    while found.len() <= MAX_CASES
+        && let Some(value) = waiting.pop()
+    {
+        if passes(&value) && found.insert(value) {
+            waiting.extend((0..ty.bits()).map(|bit| ty.wrap(value ^ 1 << bit)));
         }
     }
     found
 }
 
-/// A superset of the values of a node, or too many of them, or `None` if z3 took too long.
-fn values(prover: &mut Prover, claim: &Claim, node: NodeId, limit: Duration) -> Option<Vec<i64>> {
-    let ty = claim.graph.ty(node);
-    if !claim.graph.is_free(node) {
-        return Some((0..ty.bits().into()).collect());
-    }
-    let easy = easy_assumptions(claim);
-    let mut found = likely_values(claim, &easy, node);
-    let encoded = encode(claim, &easy, None);
-    while found.len() <= MAX_CASES {
-        let others = found.iter().map(|&value| encoded[&node].eq(constant(ty, value)).not());
-        let assertions = easy.iter().map(|it| is_true(&encoded[it])).chain(others).collect();
-        let unknowns = vec![(node, encoded[&node].clone().into())];
-        match prover.solve(&Query { logic: "QF_BV", assertions, unknowns }, limit) {
-            Answer::Unsatisfiable => break,
-            Answer::Satisfiable(model) => found.push(ty.wrap(model[&node])),
-            Answer::OutOfTime => return None,
-        }
-    }
-    Some(found)
+/// Small numbers, those near a small multiple of a power of two, pairs of ones and runs of ones.
+fn notable_numbers(ty: Type) -> BTreeSet<i64> {
+    let powers = || (0..ty.bits()).map(|count| 1i64 << count);
+    let multiples = powers().flat_map(|power| [-1, 3, 5, 7, 9].map(|odd| power.wrapping_mul(odd)));
+    let near = multiples.flat_map(|it| [it.wrapping_sub(1), it, it.wrapping_add(1)]);
+    let pairs = powers().flat_map(|a| powers().flat_map(move |b| [a | b, a.wrapping_sub(b)]));
+    (-256..=256).chain(near).chain(pairs).map(|value| ty.wrap(value)).collect()
 }
 
-/// The small numbers and near small multiples of powers of two that pass the assumptions about this input alone.
-/// They save a call of z3 each.
-fn likely_values(claim: &Claim, easy: &[NodeId], node: NodeId) -> Vec<i64> {
-    let (graph, ty) = (&claim.graph, claim.graph.ty(node));
-    let is_alone =
-        |&it: &NodeId| graph.cone([it]).iter().all(|&id| id == node || !graph.is_free(id));
-    let own: Vec<NodeId> = easy.iter().copied().filter(is_alone).collect();
-    let powers = (0..ty.bits()).flat_map(|count| [-1i64, 1, 3, 5, 7, 9].map(|odd| odd << count));
-    let near = powers.flat_map(|power| [power.wrapping_sub(1), power, power.wrapping_add(1)]);
-    let mut values: Vec<i64> = (-256..=256).chain(near).map(|value| ty.wrap(value)).collect();
-    values.sort_unstable();
-    values.dedup();
-    values.retain(|&value| {
-        let results = graph.evaluate(|_, _| value);
-        own.iter().all(|&assumption| results[assumption] == 1)
-    });
-    values
+fn sampled_values(claim: &Claim, assumptions: &[NodeId], node: NodeId) -> BTreeSet<i64> {
+    let (graph, mut random) = (&claim.graph, Random(0));
+    let samples = (0..SAMPLES).map(|_| graph.evaluate(|id, _| random.value(graph.ty(id), &[])));
+    let admitted = samples.filter(|values| assumptions.iter().all(|&it| values[it] == 1));
+    admitted.map(|values| values[node]).collect()
 }

@@ -10,11 +10,15 @@ use rxc::ir::facts::{Arithmetic, Facts};
 use rxc::ir::{Op, Type};
 
 const FIELDS: [&str; 4] = ["zeros", "ones", "min", "max"];
+const SHIFTS: [Op; 3] = [Op::Shl, Op::Lshr, Op::Ashr];
 
 /// A function of the analysis.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Transfer {
+    /// For a shift, with a count whose range has different ends.
     Operator(Op),
+    /// A shift by a count whose range has equal ends, which are then the count itself.
+    KnownShift(Op),
     Refinement(Op),
     Either,
     Both,
@@ -40,12 +44,14 @@ impl Transfer {
         let refinements =
             operators.clone().filter(|op| op.is_comparison()).map(Transfer::Refinement);
         let lattice = [Transfer::Either, Transfer::Both, Transfer::Tighten];
-        operators.map(Transfer::Operator).chain(refinements).chain(lattice)
+        let shifts = SHIFTS.map(Transfer::KnownShift);
+        operators.map(Transfer::Operator).chain(shifts).chain(refinements).chain(lattice)
     }
 
     pub fn name(self) -> String {
         match self {
             Transfer::Operator(op) => format!("facts.{}", op.name()),
+            Transfer::KnownShift(op) => format!("facts.{}_by_constant", op.name()),
             Transfer::Refinement(op) => format!("facts.assume_{}", op.name()),
             Transfer::Either => "facts.join".to_owned(),
             Transfer::Both => "facts.meet".to_owned(),
@@ -54,7 +60,8 @@ impl Transfer {
     }
 
     fn types(self) -> &'static [Type] {
-        let (Transfer::Operator(op) | Transfer::Refinement(op)) = self else {
+        let (Transfer::Operator(op) | Transfer::KnownShift(op) | Transfer::Refinement(op)) = self
+        else {
             return &[Type::Bool, Type::I32, Type::I64];
         };
         match op {
@@ -73,9 +80,17 @@ impl Transfer {
     fn run<'a>(self, ty: Type, setting: &mut Setting<'a>) -> Vec<Described<'a>> {
         let builder = setting.builder;
         match self {
-            Transfer::Operator(op) => {
+            Transfer::Operator(op) | Transfer::KnownShift(op) => {
                 let mut args = [setting.operand("a", op.first_operand_type(ty)); 3];
                 (1..op.arity()).for_each(|i| args[i] = setting.operand(["a", "b", "c"][i], ty));
+                let (count, facts) = args[1];
+                match self {
+                    Transfer::KnownShift(_) => {
+                        args[1].1 = Facts { min: count, max: count, ..facts }
+                    }
+                    _ if SHIFTS.contains(&op) => setting.assume(!facts.min.equals(facts.max)),
+                    _ => {}
+                }
                 setting.assume(builder.is_defined(op, args[0].0, args[1].0));
                 let result = builder.symbol(builder.apply(op, ty, args.map(|arg| arg.0.word)));
                 vec![(result, Facts::transfer(op, ty, args.map(|arg| arg.1)))]

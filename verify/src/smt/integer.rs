@@ -139,6 +139,9 @@ impl<'a> Encoder<'a> {
             self.system.state_bounds(&multiple);
             self.words.insert(a, multiple);
             self.words.insert(remainder, Bounded::constant(0));
+            let division = if op == Op::Srem { Op::Sdiv } else { Op::Udiv };
+            let quotient = graph.find(Node::Op(division, ty, [a, b, a]), ty);
+            self.words.extend(quotient.map(|quotient| (quotient, times)));
         }
     }
 
@@ -180,6 +183,7 @@ impl<'a> Encoder<'a> {
     fn equals(&mut self, a: NodeId, b: NodeId) -> Bool {
         let ty = self.graph.ty(a);
         let mut difference = &self.words[&a] - &self.words[&b];
+        self.system.note_multiples_of_divisors(&difference.polynomial);
         if difference.magnitude() >= modulus(ty) {
             self.system.note_sign(&difference.polynomial);
             difference = self.reduce(&difference, ty, false);

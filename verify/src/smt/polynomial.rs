@@ -48,13 +48,23 @@ impl Polynomial {
         (whole, rest)
     }
 
+    pub fn as_unknown(&self) -> Option<usize> {
+        let (monomial, _) = self.0.first_key_value()?;
+        (self.0.len() == 1 && monomial.len() == 1).then(|| monomial[0])
+    }
+
     /// The quotient by an unknown that every term has.
     pub fn cofactor(&self, unknown: usize) -> Option<Polynomial> {
+        Some(self.coefficient_of(unknown)).filter(|it| it.0.len() == self.0.len())
+    }
+
+    /// The terms that have an unknown, divided by it.
+    pub fn coefficient_of(&self, unknown: usize) -> Polynomial {
         let divide = |(mut monomial, coefficient): (Monomial, BigInt)| {
             monomial.remove(monomial.iter().position(|&it| it == unknown)?);
             Some((monomial, coefficient))
         };
-        self.terms().map(divide).collect::<Option<_>>().map(Polynomial)
+        Polynomial(self.terms().filter_map(divide).collect())
     }
 }
 

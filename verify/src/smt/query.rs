@@ -3,7 +3,7 @@
 use crate::graph::NodeId;
 use std::collections::BTreeMap;
 use std::time::Duration;
-use z3::ast::{Bool, Dynamic};
+use z3::ast::{Ast, Bool, Dynamic};
 use z3::{Model, Params, SatResult, Solver, Tactic};
 
 /// Assertions, and the terms whose values in a model are those of a claim's nodes.
@@ -22,6 +22,10 @@ pub(crate) enum Answer {
 
 impl Query {
     pub fn solve(&self, limit: Duration) -> Answer {
+        // Most cases of a split fall to z3's rewriter, in far less time than a solver takes to start.
+        if Bool::and(&self.assertions).simplify().as_bool() == Some(false) {
+            return Answer::Unsatisfiable;
+        }
         let solver = self.solver();
         let mut params = Params::new();
         params.set_u32("timeout", limit.as_millis().clamp(1, u32::MAX.into()) as u32);

@@ -101,6 +101,14 @@ impl System {
         }
     }
 
+    /// Two remainders by one divisor differ by a multiple of it, whose sign is worth asking about.
+    pub fn note_multiples_of_divisors(&mut self, difference: &Polynomial) {
+        let unknowns = self.divisors.iter().filter_map(|it| it.polynomial.as_unknown());
+        for unknown in unknowns.collect::<Vec<_>>() {
+            self.note_sign(&difference.coefficient_of(unknown));
+        }
+    }
+
     pub fn is_natural(&mut self, value: &Bounded) -> Bool {
         let value = self.narrowed(value);
         if value.low.is_negative() == value.high.is_negative() {
@@ -156,7 +164,10 @@ impl System {
             return Bounded::constant(low);
         }
         let (whole, rest) = value.polynomial.split(divisor);
-        let rest = self.bounded(&rest);
+        // A common factor would hide from the lemmas that the quotient is a coarser one.
+        let coefficients = rest.0.iter().filter(|(monomial, _)| !monomial.is_empty());
+        let common = coefficients.fold(divisor.clone(), |common, (_, it)| common.gcd(it));
+        let (rest, divisor) = (self.bounded(&rest.split(&common).0), &(divisor / &common));
         let part = match rest.as_constant() {
             Some(rest) => Bounded::constant(rest.div_floor(divisor)),
             None => {
