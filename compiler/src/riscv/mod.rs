@@ -3,6 +3,8 @@
 mod allocate;
 mod assembly;
 mod checker;
+#[cfg(test)]
+mod checker_tests;
 mod code;
 mod constant;
 mod data;
