@@ -14,7 +14,8 @@ use index_vec::index_vec;
 /// A loop that rotates more values than there are registers, all of them live across a call.
 fn allocated() -> (Code, Located) {
     const VALUES: usize = 20;
-    let list = |item: &dyn Fn(usize) -> String| (0..VALUES).map(item).collect::<Vec<_>>().join(", ");
+    let list =
+        |item: &dyn Fn(usize) -> String| (0..VALUES).map(item).collect::<Vec<_>>().join(", ");
     let sums: String = (0..VALUES).map(|n| format!("s{}: i32 = sub s{n}, x{n}\n", n + 1)).collect();
     let text = format!(
         "rxir 1 rv64\nfn f({}) -> i32 {{\njump head({})\nhead({}):\ns0: i32 = call f({})\n\
@@ -29,9 +30,15 @@ fn allocated() -> (Code, Located) {
     let mut context = Context::new(Target::RV64IM, &rules);
     let prepared = prepare(&module.functions[0], true, &mut context);
     let slots = Slots::new(&prepared.function, module.xlen);
-    let environment = Environment { slots: &slots, clobbers: &index_vec![Reg::CALLER_SAVED], optimize: true };
+    let environment =
+        Environment { slots: &slots, clobbers: &index_vec![Reg::CALLER_SAVED], optimize: true };
     let mut code = select(&prepared, &environment, &mut context);
-    let request = allocate::Request { nest: &prepared.nest, frameless: Vec::new(), save_cost: 2.0, optimize: false };
+    let request = allocate::Request {
+        nest: &prepared.nest,
+        frameless: Vec::new(),
+        save_cost: 2.0,
+        optimize: false,
+    };
     let located = allocate::allocate(&mut code, &request, &mut context);
     (code, located)
 }
@@ -41,7 +48,9 @@ fn each_spoiled(spoil: impl Fn(Step) -> Option<Vec<Step>>) -> usize {
     let (code, located) = allocated();
     assert_eq!(checker::check(&code, &located), Ok(()));
     let mut count = 0;
-    for (block, list) in located.blocks.indices().flat_map(|block| [0, 1, 2].map(|list| (block, list))) {
+    for (block, list) in
+        located.blocks.indices().flat_map(|block| [0, 1, 2].map(|list| (block, list)))
+    {
         for at in 0.. {
             let mut spoiled = located.clone();
             let own = &mut spoiled.blocks[block];
@@ -87,7 +96,8 @@ fn swapped_operands_are_caught() {
 fn a_value_that_a_call_destroys_is_caught() {
     let (kept, temporary) = (Location::Reg(Reg::S0), Location::Reg(Reg::T0));
     let parked = |step| {
-        let [out, back] = [(temporary, kept), (kept, temporary)].map(|(to, from)| Step::Move { to, from });
+        let [out, back] =
+            [(temporary, kept), (kept, temporary)].map(|(to, from)| Step::Move { to, from });
         matches!(step, Step::Run(Inst::Call(_))).then(|| vec![out, step, back])
     };
     assert_eq!(each_spoiled(parked), 1);

@@ -83,6 +83,7 @@ impl Runner<'_> {
                 let reason = format!("{}: {}", failure.kind(), failure.symptom.detail);
                 self.summary.unsupported.insert(feature.name().to_owned(), reason);
                 let is_absent = failure.kind() == Kind::RejectsValid
+                    || failure.symptom.signature == Subject::EMPTY
                     || (feature == Feature::ExitCode && failure.kind() == Kind::WrongOutput);
                 if !is_absent && self.summary.shards[0].index == 1 {
                     self.triage(&trial, &failure, None)?;

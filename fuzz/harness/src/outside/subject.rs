@@ -16,6 +16,32 @@ use std::time::Duration;
 const SOURCE_NAME: &str = "program.rx";
 const EXECUTABLE_NAME: &str = "program";
 
+/// A file that is written only for a command that names it.
+struct Supplied {
+    placeholder: &'static str,
+    name: &'static str,
+    text: fn(&Trial) -> String,
+}
+
+const SUPPLIED: [Supplied; 3] = [
+    Supplied {
+        placeholder: "{rust}",
+        name: "program.rs",
+        // What does not parse as Rx is left for rustc to refuse.
+        text: |trial| rxgen::to_rust(&trial.source).unwrap_or_else(|_| trial.source.clone()),
+    },
+    Supplied {
+        placeholder: "{runtime.s}",
+        name: "supplied-runtime.s",
+        text: |trial| rxc::riscv::runtime_assembly(trial.target),
+    },
+    Supplied {
+        placeholder: "{runtime.ll}",
+        name: "supplied-runtime.ll",
+        text: |_| rxc::llvm::RUNTIME.into(),
+    },
+];
+
 /// A subject file as it is written.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -49,6 +75,9 @@ pub(crate) struct Subject {
 }
 
 impl Subject {
+    /// The signature of a compilation that succeeds with no output.
+    pub const EMPTY: &str = "empty";
+
     pub fn load(path: &Path) -> Result<Subject> {
         let file: SubjectFile = toml::from_str(&rxc::source::read_file(path, 1 << 20)?)?;
         match (&file.check, &file.compile, &file.run) {
@@ -96,10 +125,16 @@ impl Subject {
         if let Err(symptom) = self.translate(compile, trial, &scratch)? {
             return Ok(symptom.into());
         }
+        if self.has_written_nothing(&scratch)? {
+            let symptom =
+                Symptom::new(Kind::BadAssembly, "the compiler succeeded, but wrote nothing");
+            return Ok(symptom.signed(Subject::EMPTY).into());
+        }
         if let Err(symptom) = self.link(trial, &scratch)? {
             return Ok(symptom.into());
         }
-        let finished = self.step(run, &scratch, &trial.input, trial.limit(self.run_timeout))?;
+        let finished =
+            self.step(run, trial, &scratch, &trial.input, trial.limit(self.run_timeout))?;
         let mut answer = finished.into_answer(right);
         if !self.features.has(Feature::ExitCode) {
             answer.end = answer.end.map(|_| right);
@@ -115,7 +150,7 @@ impl Subject {
     ) -> Result<Result<(), Symptom>> {
         scratch.write(SOURCE_NAME, &trial.source)?;
         let limit = trial.limit(self.compile_timeout);
-        let finished = self.step(command, scratch, trial.source.as_bytes(), limit)?;
+        let finished = self.step(command, trial, scratch, trial.source.as_bytes(), limit)?;
         let symptom = |kind| Symptom::new(kind, finished.describe("the compiler"));
         let complaint = || complaint(&finished, &trial.source);
         Ok(Err(match finished.ending {
@@ -130,34 +165,37 @@ impl Subject {
         }))
     }
 
+    /// A compiler that is not told where to write may write anywhere, so then nothing is known.
+    fn has_written_nothing(&self, scratch: &Scratch) -> Result<bool> {
+        let is_told = self.compile.iter().any(|it| it.contains("{exe}") || it.contains("{tmp}"));
+        let is_ours = |name| name == SOURCE_NAME || SUPPLIED.iter().any(|file| name == file.name);
+        let is_output = |file: fs::DirEntry| {
+            !is_ours(file.file_name()) && file.metadata().is_ok_and(|file| file.len() > 0)
+        };
+        Ok(is_told && !fs::read_dir(&scratch.folder)?.flatten().any(is_output))
+    }
+
     fn link(&self, trial: &Trial, scratch: &Scratch) -> Result<Result<(), Symptom>> {
-        let bad = |detail: String| Symptom::new(Kind::BadAssembly, detail);
-        if let Some(link) = &self.link {
-            let finished = self.step(link, scratch, b"", self.compile_timeout)?;
-            if !finished.succeeded() {
-                let complaint = complaint(&finished, &trial.source);
-                return Ok(Err(bad(finished.describe("linking")).signed(complaint)));
-            }
-        }
-        let mentions = |command: &Option<String>, text| command.iter().any(|it| it.contains(text));
-        let is_filled = |path: PathBuf| fs::metadata(path).is_ok_and(|file| file.len() > 0);
-        let mut files = fs::read_dir(&scratch.folder)?.flatten();
-        let wrote = files.any(|file| file.file_name() != SOURCE_NAME && is_filled(file.path()));
-        if !wrote && (mentions(&self.run, "{exe}") || mentions(&self.run, "{tmp}")) {
-            return Ok(
-                Err(bad("the compiler succeeded, but wrote nothing".into()).signed("empty")),
-            );
-        }
-        Ok(Ok(()))
+        let Some(link) = &self.link else { return Ok(Ok(())) };
+        let finished = self.step(link, trial, scratch, b"", self.compile_timeout)?;
+        let symptom = || Symptom::new(Kind::BadAssembly, finished.describe("linking"));
+        Ok(finished
+            .succeeded()
+            .then_some(())
+            .ok_or_else(|| symptom().signed(complaint(&finished, &trial.source))))
     }
 
     fn step(
         &self,
         command: &str,
+        trial: &Trial,
         scratch: &Scratch,
         input: &[u8],
         limit: Duration,
     ) -> Result<Finished> {
+        for file in SUPPLIED.iter().filter(|file| command.contains(file.placeholder)) {
+            scratch.write(file.name, (file.text)(trial))?;
+        }
         let folder = self.path.parent().expect("an absolute file has a folder");
         scratch.run(&substitute(command, &scratch.folder), folder, input, limit)
     }
@@ -165,11 +203,12 @@ impl Subject {
 
 /// Fills in the placeholders in one pass, so that a path that looks like one stays as it is.
 fn substitute(command: &str, folder: &Path) -> String {
-    let values = [
+    let mut values = vec![
         ("{src}", folder.join(SOURCE_NAME)),
         ("{exe}", folder.join(EXECUTABLE_NAME)),
         ("{tmp}", folder.to_owned()),
     ];
+    values.extend(SUPPLIED.map(|file| (file.placeholder, folder.join(file.name))));
     let (mut script, mut rest) = (String::new(), command);
     while let Some(next) = rest.chars().next() {
         match values.iter().find(|(placeholder, _)| rest.starts_with(placeholder)) {

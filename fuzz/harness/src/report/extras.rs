@@ -35,10 +35,15 @@ struct Quality {
 pub(super) struct Program {
     pub name: String,
     pub cycles: u64,
-    pub gcc_cycles: u64,
+    pub llvm: Reference,
     /// The earlier count, if it was clearly lower.
     #[serde(skip_deserializing)]
     pub faster_before: Option<u64>,
+}
+
+#[derive(Deserialize, Serialize)]
+pub(super) struct Reference {
+    cycles: u64,
 }
 
 #[derive(Serialize)]

@@ -3,5 +3,8 @@
 mod campaigns;
 mod cases;
 mod findings;
+mod lasting;
 mod references;
+mod report;
+mod subjects;
 mod workspace;
