@@ -30,6 +30,14 @@ impl Clock {
         Instant::now() >= self.deadline
     }
 
+    /// Does work that is no part of the proof, and moves the deadline by as long as it took.
+    pub fn stopped<T>(&mut self, work: impl FnOnce() -> T) -> T {
+        let started = Instant::now();
+        let result = work();
+        self.deadline += started.elapsed();
+        result
+    }
+
     /// Gives z3, which knows only the wall clock, about `limit` of processor time.
     pub fn solve(&mut self, query: &Query, limit: Duration) -> Answer {
         loop {

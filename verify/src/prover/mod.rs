@@ -226,7 +226,7 @@ impl Prover {
         }
         let answer = self.clock.solve(query, limit);
         if let Some(scripts) = &mut self.scripts {
-            scripts.push(query.to_smt_lib(&answer));
+            scripts.push(self.clock.stopped(|| query.to_smt_lib(&answer)));
         }
         answer
     }

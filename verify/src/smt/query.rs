@@ -67,7 +67,8 @@ impl Query {
             Answer::Satisfiable(_) => "sat",
             Answer::OutOfTime => "unknown",
         };
-        let solver = Solver::new();
+        // It only has to print, and a real solver is slow to start.
+        let solver = Tactic::new("skip").solver();
         self.assertions.iter().for_each(|assertion| solver.assert(assertion));
         format!("(set-logic {})\n(set-info :status {status})\n{solver}(check-sat)\n", self.logic)
     }
