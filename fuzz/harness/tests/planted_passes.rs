@@ -15,7 +15,7 @@ const FAULT: &str = "RXFUZZ_TEST_FAULT";
 /// A name, the pass, and the kind and culprit of the finding that it must lead to.
 type Planted = (&'static str, fn(&mut Function, &mut Context), Option<[&'static str; 2]>);
 
-const PLANTED: [Planted; 8] = [
+const PLANTED: [Planted; 9] = [
     ("harmless", |f, cx| swap_operands(f, cx, Op::Add), None),
     (
         "wrong_value",
@@ -28,6 +28,7 @@ const PLANTED: [Planted; 8] = [
     ("panic", |f, _| assert!(!divides(f)), Some(["compiler-crash", "pass planted"])),
     ("stack_overflow", |f, _| recurse(divides(f)), Some(["compiler-crash", "pass planted"])),
     ("endless_pass", |f, _| spin(divides(f)), Some(["compiler-hang", "pass planted"])),
+    ("runaway_memory", |f, _| hoard(divides(f)), Some(["compiler-crash", "pass planted"])),
 ];
 
 fn operators(function: &Function, wanted: Op) -> Vec<(Value, [Value; 2])> {
@@ -89,11 +90,20 @@ fn spin(further: bool) {
     while black_box(further) {}
 }
 
+fn hoard(further: bool) {
+    let mut hoard = Vec::new();
+    while black_box(further) {
+        hoard.push(black_box(vec![1_u8; 1 << 20]));
+        std::thread::sleep(std::time::Duration::from_micros(500));
+    }
+}
+
 fn campaign(fault: &str, expected: Option<[&str; 2]>) {
     let out = tempfile::tempdir().unwrap();
     let mut command = Command::new(std::env::current_exe().unwrap());
     command.args("run --seed 1 --count 20 --size 400 --compile-timeout 1s --out".split(' '));
-    let output = command.arg(out.path()).env(FAULT, fault).output().unwrap();
+    command.arg(out.path()).args(["--memory-limit", "128"]);
+    let output = command.env(FAULT, fault).output().unwrap();
     let errors = String::from_utf8_lossy(&output.stderr);
     assert_eq!(output.status.code(), Some(expected.is_some().into()), "{errors}");
 
