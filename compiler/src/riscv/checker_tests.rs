@@ -28,7 +28,7 @@ fn allocated() -> (Code, Located) {
     );
     let (module, rules) = (crate::ir::parse(&text).unwrap(), RuleSet::builtin());
     let mut context = Context::new(Target::RV64IM, &rules);
-    let prepared = prepare(&module.functions[0], true, &mut context);
+    let prepared = prepare(&module.functions[0], true, None, &mut context);
     let slots = Slots::new(&prepared.function, module.xlen);
     let environment =
         Environment { slots: &slots, clobbers: &index_vec![Reg::CALLER_SAVED], optimize: true };

@@ -1,5 +1,6 @@
 //! The RISC-V back end, for RV32 and RV64 alike.
 
+mod alignment;
 mod allocate;
 mod assembly;
 mod checker;
@@ -24,6 +25,7 @@ mod relax;
 mod runtime;
 mod select;
 mod shrink_wrap;
+mod widen;
 
 pub use assembly::runtime_assembly;
 pub use constant::load_constant;

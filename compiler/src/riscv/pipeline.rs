@@ -1,5 +1,6 @@
 //! The stages of the back end, in order, for each function of a module.
 
+use super::alignment::{self, Residue};
 use super::code::{Code, End, Instr};
 use super::frame::{Frame, Slots};
 use super::layout::{Exit, Piece, lay_out};
@@ -10,6 +11,7 @@ use super::shrink_wrap::Parts;
 use super::{Inst, Program, Reg, Routine, Symbol, allocate, checker};
 use crate::context::Context;
 use crate::ir::{CallGraph, FuncId, Function, Module};
+use crate::target::Xlen;
 use index_vec::{IndexVec, index_vec};
 
 /// No frame may be larger: offsets from `sp` have 32 bits.
@@ -73,9 +75,13 @@ pub fn compile(
         .iter()
         .map(|function| Routine { name: function.name.clone(), insts: Vec::new() })
         .collect();
+    let widens = options.optimize && module.xlen == Xlen::X64;
+    let residues = widens.then(|| alignment::of_parameters(module));
     // Callees first, so that a caller can keep values in the registers that they leave alone.
     for &id in CallGraph::new(module).groups.iter().flatten() {
-        routines[id].insts = compile_function(&module.functions[id], &clobbers, options, context)?;
+        let parameters = residues.as_ref().map(|residues| &residues[id][..]);
+        routines[id].insts =
+            compile_function(&module.functions[id], parameters, &clobbers, options, context)?;
         clobbers[id] = clobbered_by(&routines[id].insts, &clobbers);
     }
     context.enter_pass("link");
@@ -93,13 +99,14 @@ fn clobbered_by(insts: &[Inst], clobbers: &IndexVec<FuncId, u32>) -> u32 {
 
 fn compile_function(
     function: &Function,
+    parameters: Option<&[Residue]>,
     clobbers: &IndexVec<FuncId, u32>,
     options: Options,
     context: &mut Context,
 ) -> Result<Vec<Inst>, BackendError> {
     let (optimize, xlen) = (options.optimize, context.target.xlen);
     context.enter_pass("select");
-    let prepared = prepare(function, optimize, context);
+    let prepared = prepare(function, optimize, parameters, context);
     let nest = &prepared.nest;
     let slots = Slots::new(&prepared.function, xlen);
     let mut code = select(&prepared, &Environment { slots: &slots, clobbers, optimize }, context);

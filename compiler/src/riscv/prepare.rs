@@ -1,5 +1,7 @@
 //! The last edits to the IR, which give it the shape that selection expects.
 
+use super::alignment::Residue;
+use super::widen::widen;
 use crate::context::Context;
 use crate::ir::{Cfg, Function, Loops, Predecessors, Terminator};
 use crate::opt::addresses;
@@ -15,13 +17,22 @@ pub struct Prepared {
 const MOST_RETURN_INSTRUCTIONS: usize = 3;
 const MOST_RETURN_COPIES: usize = 16;
 
-pub fn prepare(function: &Function, optimize: bool, context: &mut Context) -> Prepared {
+/// `parameters` are the residues of the function's, if its accesses are to be widened.
+pub fn prepare(
+    function: &Function,
+    optimize: bool,
+    parameters: Option<&[Residue]>,
+    context: &mut Context,
+) -> Prepared {
     // These steps are not optional, so they must not depend on the fuel.
     let mut unmetered = Context::new(context.target, context.rules);
     let mut function = function.clone();
     function.tidy();
     if unmetered.changes(|unmetered| addresses::run(&mut function, unmetered)) {
         function.tidy();
+    }
+    if let Some(parameters) = parameters {
+        widen(&mut function, parameters, context);
     }
     if optimize {
         separate_returns(&mut function, context);

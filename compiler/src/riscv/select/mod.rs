@@ -18,6 +18,7 @@ use crate::isa::Format;
 use crate::opt::edit::preheaders::LoopNest;
 use crate::rules::{Head, Operand, Rewrite};
 use crate::target::Xlen;
+pub use cover::strip_offsets;
 use cover::{Cover, stored_value};
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
