@@ -3,7 +3,10 @@
 use crate::Isa;
 use crate::memory::Access;
 use object::elf::{PF_W, PF_X};
-use object::{Architecture, Object, ObjectKind, ObjectSegment, ObjectSymbol, SegmentFlags};
+use object::{
+    Architecture, Object, ObjectKind, ObjectSection, ObjectSegment, ObjectSymbol, SectionKind,
+    SegmentFlags,
+};
 use std::ops::Range;
 
 /// Segments must end below this address, which leaves the rest for the heap and the stacks.
@@ -70,7 +73,8 @@ impl<'file> Executable<'file> {
         if file.kind() != ObjectKind::Executable || file.section_by_name(".interp").is_some() {
             return Err(LoadError::NotStatic);
         }
-        let segments = file.segments().map(read_segment).collect::<Result<Vec<_>, _>>()?;
+        let mut segments = file.segments().map(read_segment).collect::<Result<Vec<_>, _>>()?;
+        separate_variables(&file, &mut segments);
         let entry = file.entry();
         let code = segments
             .iter()
@@ -89,6 +93,22 @@ impl<'file> Executable<'file> {
             .filter(|symbol| symbol.name().is_ok_and(|name| names.contains(&name)))
             .map(|symbol| symbol.address())
             .collect()
+    }
+}
+
+/// GNU ld sometimes puts code and variables in one segment. Its sections tell them apart.
+fn separate_variables(file: &object::File, segments: &mut Vec<Segment>) {
+    let is_variable = |kind| matches!(kind, SectionKind::Data | SectionKind::UninitializedData);
+    let variables = file.sections().filter(|section| is_variable(section.kind()));
+    let Some(start) = variables.map(|section| section.address()).min() else { return };
+    let is_mixed =
+        |it: &&mut Segment| it.access == Access::Execute && it.addresses.contains(&start);
+    if let Some(mixed) = segments.iter_mut().find(is_mixed) {
+        let length = mixed.data.len().min((start - mixed.addresses.start) as usize);
+        let (code, data) = mixed.data.split_at(length);
+        let rest = Segment { addresses: start..mixed.addresses.end, data, access: Access::Write };
+        (mixed.addresses.end, mixed.data) = (start, code);
+        segments.push(rest);
     }
 }
 

@@ -139,3 +139,26 @@ fn the_command_prints_completions() {
     let run = Command::new(env!("CARGO_BIN_EXE_rxemu")).arg("--completions=bash").output().unwrap();
     assert!(run.status.success() && String::from_utf8(run.stdout).unwrap().contains("--isa"));
 }
+
+#[test]
+fn variables_may_share_a_segment_with_code() {
+    let end_after_storing_to = |symbol: &str| {
+        let folder = tempfile::tempdir().unwrap();
+        let text = format!(
+            ".globl _start\n_start: la a1, {symbol}\nsw zero, 0(a1)\nlw a0, 4(a1)\nli a7, 93\necall\n\
+             .data\nvariable: .word 1, 7\n"
+        );
+        let script =
+            "riscv64-linux-gnu-as -march=rv64i && riscv64-linux-gnu-ld -N --no-relax a.out -o a";
+        Command::new("sh")
+            .args(["-c", script])
+            .current_dir(&folder)
+            .write_stdin(text)
+            .assert()
+            .success();
+        let file = std::fs::read(folder.path().join("a")).unwrap();
+        Executable::parse(&file, None).unwrap().run_captured(b"", Options::default()).0.end
+    };
+    assert_eq!(end_after_storing_to("variable"), Ok(7));
+    assert!(matches!(end_after_storing_to("_start").unwrap_err().fault, Fault::StoreToCode(_)));
+}
