@@ -77,7 +77,7 @@ const _: () =
 pub(super) const STANDARD_ORDER: &str = "
     fold simplify dead-functions share-data lower-copies mem2reg combine simplify-cfg
     tail-recursion merge-calls inline dead-functions
-    in-place sroa mem2reg sccp combine simplify-cfg thread-jumps if-convert simplify-cfg rotate combine simplify-cfg
+    in-place sroa mem2reg combine simplify-cfg thread-jumps if-convert simplify-cfg rotate combine simplify-cfg
     block-loops unroll-fully simplify-cfg combine sroa mem2reg gvn loads simplify-cfg thread-jumps ranges simplify-cfg
     licm promote loads stores adce simplify-cfg if-convert gvn
     strength-reduce addresses expand gvn licm dce simplify-cfg
