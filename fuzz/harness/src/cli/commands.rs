@@ -164,9 +164,9 @@ fn reduce(Reduce { file, output, time, checks }: &Reduce) -> Result<()> {
     for trial in trials {
         let Some(failure) = pool.check(&trial)?.verdict.into_failure() else { continue };
         note(&failure);
-        // A candidate that has lost the end of a loop must not run for minutes.
-        let trial =
-            Trial { steps: GENERATED_STEPS, portable: pool.setup.subject.is_some(), ..trial };
+        // A failure of the reference interpreter leaves nothing else to limit a candidate's steps.
+        let steps = if failure.engine == Engine::Reference { GENERATED_STEPS } else { trial.steps };
+        let trial = Trial { steps, portable: pool.setup.subject.is_some(), ..trial };
         let Diagnosis { reduced, .. } =
             diagnose(&pool, &trial, &failure, patience, Instant::now() + *time)?;
         let case = Case::from(&reduced.trial);

@@ -96,6 +96,7 @@ fn plainer_forms(expr: &Expr) -> Vec<ExprKind> {
         ExprKind::Literal(Literal::Str(_)) => {
             ["", "a"].map(|text| ExprKind::Literal(Literal::Str(text.into()))).into()
         }
+        ExprKind::Unary(_, operand) => vec![operand.kind.clone()],
         Binary(op, left, right) => {
             let plain = if op.is_comparison() { BinaryOp::Ne } else { BinaryOp::Add };
             vec![Binary(plain, left.clone(), right.clone())]

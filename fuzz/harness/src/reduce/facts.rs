@@ -12,6 +12,8 @@ use rxc::tree::visit::{VisitorMut, mutable};
 use rxc::tree::{Block, Expr, ExprKind, Intrinsic, Local, LocalId, Program, Stmt, StmtKind, Ty};
 
 const TRACE_BYTES: usize = 8 << 20;
+/// How many times as many steps a traced program may take.
+const TRACE_COST: u64 = 50;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Scalar {
@@ -23,6 +25,10 @@ impl Scalar {
     fn of(ty: Ty) -> Option<Scalar> {
         let int = IntType::ALL.into_iter().find(|&int| Ty::from(int) == ty);
         int.map(Scalar::Int).or((ty == Ty::BOOL).then_some(Scalar::Bool))
+    }
+
+    pub fn name(self) -> &'static str {
+        if let Scalar::Int(int) = self { int.name() } else { "bool" }
     }
 
     /// `value` is sign-extended if the type is signed.
@@ -71,8 +77,8 @@ impl Facts {
             }));
         }
         let mut facts = Facts { types: tracer.types, ..Facts::default() };
-        let outcome =
-            run_tree(&program, input, Limits { output: TRACE_BYTES, ..Limits::with_steps(steps) });
+        let limits = Limits::with_steps(steps.saturating_mul(TRACE_COST));
+        let outcome = run_tree(&program, input, Limits { output: TRACE_BYTES, ..limits });
         if matches!(outcome.stop, Stop::Exit(_)) {
             facts.trace = facts.read_trace(&outcome.output, &tracer.sites);
         }

@@ -26,6 +26,7 @@ use crate::trial::{Expect, Trial};
 use crate::worker::{Interrupted, Pool};
 use anyhow::Result;
 use rustc_hash::FxHashSet;
+use rxc::interp::{Limits, run_tree};
 use rxc::target::Target;
 use specimen::{Candidate, Specimen};
 use std::sync::Mutex;
@@ -77,6 +78,7 @@ pub(crate) fn reduce(
         },
         engines: failure.engine.with_prerequisites(),
         patience: (is_slow || failure.engine == Engine::Subject).then_some(patience),
+        steps: step_limit(original, failure),
         ..original.clone()
     };
     let failure = failure.clone();
@@ -87,11 +89,22 @@ pub(crate) fn reduce(
         Err(error) if error.is::<Interrupted>() => false,
         Err(error) => return Err(error),
     };
-    let trial = Trial { patience: None, ..search.best.clone() };
+    let trial = Trial { patience: None, steps: original.steps, ..search.best.clone() };
     if is_slow && is_minimal && !search.still_fails(&trial).unwrap_or(true) {
         return Ok(unreduced());
     }
     Ok(Reduced { trial, is_minimal })
+}
+
+/// A little more than the original takes, since many candidates have lost the end of a loop.
+fn step_limit(trial: &Trial, failure: &Failure) -> u64 {
+    let run = || {
+        let program = rxc::analyze(&trial.source, trial.target.xlen).ok()?;
+        Some(run_tree(&program, &trial.input, Limits::with_steps(trial.steps)).steps)
+    };
+    // This is not a worker, so it keeps away from a front end that has failed.
+    let steps = (failure.engine != Engine::Reference).then(run).flatten();
+    steps.map_or(trial.steps, |steps| 2 * steps + 20_000)
 }
 
 struct Search<'a> {

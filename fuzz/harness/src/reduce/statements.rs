@@ -6,6 +6,7 @@ use super::syntax::*;
 use rustc_hash::FxHashSet;
 use rxc::syntax::ast::*;
 use rxc::syntax::walk::{Visitor, VisitorMut, mutable};
+use std::collections::BTreeSet;
 
 /// A statement, or the tail of a block.
 #[derive(Clone, Copy)]
@@ -127,8 +128,13 @@ pub(super) fn unwrap(specimen: &Specimen) -> Vec<Candidate<'_>> {
             let repetitions =
                 if is_loop { telling_repetitions(specimen, block) } else { Vec::new() };
             for repetition in repetitions.into_iter().map(Some).chain((!is_loop).then_some(None)) {
-                let change =
-                    move |ast: &mut Ast| splice(ast, line.span, |_| contents(block, is_loop));
+                let change = move |ast: &mut Ast| {
+                    let carried =
+                        if is_loop { carried(&specimen.facts, block) } else { Vec::new() };
+                    splice(ast, line.span, |_| {
+                        [carried.clone(), contents(block, is_loop)].concat()
+                    });
+                };
                 let repetition = repetition.map(|number| (line.span, number));
                 candidates.push(Candidate::Edit { change: Box::new(change), repetition });
             }
@@ -140,12 +146,32 @@ pub(super) fn unwrap(specimen: &Specimen) -> Vec<Candidate<'_>> {
     candidates
 }
 
-/// The first two turns of a loop and the last, if its reads can tell them apart.
+/// The first turns of a loop and the last.
 fn telling_repetitions(specimen: &Specimen, body: &Block) -> Vec<usize> {
-    let reads = Nodes::gather(|nodes| nodes.block(body)).exprs.into_iter();
-    let reads = reads.filter(|expr| callee(expr) == Some("getInt"));
-    let turns = reads.map(|read| specimen.facts.values(read.span).len()).max().unwrap_or(0);
-    (0..turns.max(1)).filter(|&turn| turn < 2 || turn + 1 == turns).collect()
+    const FIRST: usize = 7;
+    let exprs = Nodes::gather(|nodes| nodes.block(body)).exprs.into_iter();
+    let turns = exprs.map(|expr| specimen.facts.values(expr.span).len()).max().unwrap_or(0);
+    (0..turns.max(1)).filter(|&turn| turn < FIRST || turn + 1 == turns).collect()
+}
+
+/// For each scalar that a loop carries from turn to turn, a `let` that reads its value.
+fn carried(facts: &Facts, body: &Block) -> Vec<Stmt> {
+    let nodes = Nodes::gather(|nodes| nodes.block(body));
+    let assigned = nodes.exprs.iter().filter_map(|expr| match &expr.kind {
+        ExprKind::Assign(_, place, _) => plain_name(place),
+        _ => None,
+    });
+    let is_outer = |name: &&str| nodes.stmts.iter().all(|stmt| declared(stmt) != Some(name));
+    let binding = |name: &str| {
+        let uses = nodes.exprs.iter().filter(|expr| plain_name(expr) == Some(name));
+        let span = uses.map(|expr| expr.span).find(|span| facts.types.contains_key(span))?;
+        let pattern =
+            Pattern::Binding { by_reference: false, mutable: true, name: Ident::new(name) };
+        let (ty, value) = (named_type(facts.types[&span].name()), facts.read(span)?);
+        let kind = StmtKind::Let(Box::new(Let { pattern, ty: Some(ty), value: Some(value) }));
+        Some(Stmt { kind, span: Span::default() })
+    };
+    assigned.filter(is_outer).collect::<BTreeSet<&str>>().into_iter().filter_map(binding).collect()
 }
 
 fn contents(block: &Block, is_loop: bool) -> Vec<Stmt> {
