@@ -3,7 +3,7 @@
 use super::loops::{Header, advance};
 use crate::build::{Access, Builder, Want};
 use crate::features::Feature;
-use crate::model::{BinOp, Expr, Ty};
+use crate::model::{BinOp, Expr, Node, Ty};
 
 /// Gives the elements of a writable array values that differ.
 pub(super) fn fill(b: &mut Builder, out: &mut Vec<Expr>, array: Expr) -> Option<()> {
@@ -39,6 +39,63 @@ pub(super) fn walk(b: &mut Builder, out: &mut Vec<Expr>) -> Option<()> {
         header.emit(b, out, |b, out| visit(b, out, row, across, writes));
     });
     Some(())
+}
+
+/// A loop with constant bounds that does nothing but set or copy elements, or parts of them.
+pub(super) fn sweep(b: &mut Builder, out: &mut Vec<Expr>) -> Option<()> {
+    let existing = b.choose.chance(40).then(|| b.place(Want::Array, Access::Write, 0)).flatten();
+    let existing = existing.filter(|array| b.affords(array.ty));
+    let is_new = existing.is_none();
+    let array = existing.or_else(|| scratch_array(b, out))?;
+    let (_, length) = b.module.types.as_array(array.ty)?;
+    let source = match b.choose.below(5) {
+        0 => Some(array.clone()),
+        1 if is_new => Some(filled(b, out, array.ty)),
+        1 => b.place(Want::Exactly(array.ty), Access::Read, 0),
+        _ => None,
+    };
+    let ty = b.part(b.element(array.clone(), Expr::literal(Ty::USIZE, 0)), Want::Int, 0)?.ty;
+    let value = b.leaf(ty);
+    let value = b.let_private(out, value, false).get();
+    // With a margin, one of the two indices may run ahead of the other.
+    let margin = b.choose.pick(&[0, 0, 1, 2]).min(length - 1);
+    let end = Expr::literal(Ty::USIZE, (length - margin).into());
+    let (counter, header) = Header::up_to(b, out, end, length);
+    let at = |b: &mut Builder, array: &Expr| {
+        let index = match b.choose.between(0, margin) {
+            0 => counter.get(),
+            ahead => counter.get().op_int(BinOp::Add, ahead.into()),
+        };
+        b.part(b.element(array.clone(), index), Want::Exactly(ty), 0)
+    };
+    header.emit(b, out, |b, out| {
+        for _ in 0..b.choose.pick(&[1, 1, 2]) {
+            let value = source.as_ref().and_then(|it| at(b, it)).unwrap_or_else(|| value.clone());
+            out.extend(at(b, &array).map(|place| place.assign(value)));
+        }
+    });
+    if is_new {
+        b.observe(out, array);
+    }
+    Some(())
+}
+
+/// A new array of integers or of short rows, which random code does not see.
+fn scratch_array(b: &mut Builder, out: &mut Vec<Expr>) -> Option<Expr> {
+    let mut element = b.int_type();
+    if b.has(Feature::NestedArrays) && b.choose.chance(50) {
+        element = b.module.types.array(element, b.choose.between(2, 3));
+    }
+    let ty = b.module.types.array(element, b.choose.between(3, 14));
+    b.affords(ty).then(|| filled(b, out, ty))
+}
+
+fn filled(b: &mut Builder, out: &mut Vec<Expr>, ty: Ty) -> Expr {
+    let (element, _) = b.module.types.as_array(ty).expect("an array");
+    let initial = Expr::new(Node::Repeat, ty, vec![b.construct(element, 0)]);
+    let array = b.let_private(out, initial, true).get();
+    fill(b, out, array.clone());
+    array
 }
 
 /// A counter that stays below `length`, going up or down over all of the array or a part.

@@ -78,10 +78,27 @@ pub(super) fn flag(b: &mut Builder, out: &mut Vec<Expr>) -> Option<()> {
 /// Two tests of the same operands, where the first may or may not decide the second.
 pub(super) fn repeated_test(b: &mut Builder, out: &mut Vec<Expr>) -> Option<()> {
     let ty = b.int_type();
-    let (left, right) = (b.leaf(ty), b.leaf(ty));
+    // A copy of its own stays the same between the tests.
+    let mut operand = |b: &mut Builder| match b.choose.below(3) {
+        0 => b.leaf(ty),
+        _ => {
+            let value = b.value(ty, 1);
+            b.let_private(out, value, false).get()
+        }
+    };
+    let (left, right) = (operand(b), operand(b));
     let first = left.clone().op(b.choose.pick(&BinOp::COMPARISONS), right.clone());
     let (left, right) = if b.choose.chance(30) { (right, left) } else { (left, right) };
-    let second = left.op(b.choose.pick(&BinOp::COMPARISONS), right).then(b.random_block(1));
+    // The same bits may be compared with the other sign, or at another width.
+    let seen_as = match b.choose.below(5) {
+        0 | 1 if b.has(Feature::Unsigned) => ty.with_sign(!ty.is_signed()),
+        2 => b.int_type(),
+        _ => ty,
+    };
+    let second = left.cast(seen_as).op(b.choose.pick(&BinOp::COMPARISONS), right.cast(seen_as));
+    let mut inner = b.random_block(1);
+    b.emit(&mut inner, Expr::literal(Ty::I32, 1));
+    let second = second.then(inner);
     let mut taken = b.random_block(1);
     match b.choose.below(3) {
         0 => out.extend([first.then(taken), second]),

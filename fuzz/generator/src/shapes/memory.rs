@@ -2,7 +2,7 @@
 
 use crate::build::{Access, Builder, Want};
 use crate::features::Feature;
-use crate::model::{BinOp, Expr};
+use crate::model::{BinOp, Expr, Node};
 
 pub(super) fn swap(b: &mut Builder, out: &mut Vec<Expr>) -> Option<()> {
     let want = if b.has(Feature::SelfAssignment) { Want::Any } else { Want::Int };
@@ -47,6 +47,22 @@ pub(super) fn store_then_load(b: &mut Builder, out: &mut Vec<Expr>) -> Option<()
     }
     out.append(&mut between);
     access(b, out, 30);
+    Some(())
+}
+
+/// A load whose value is wanted only later and only in one arm, after its cell may have changed.
+pub(super) fn stale_load(b: &mut Builder, out: &mut Vec<Expr>) -> Option<()> {
+    let in_memory = |place: &Expr| !matches!(place.node, Node::Var(_));
+    let place = (0..3).find_map(|_| b.place(Want::Int, Access::Write, 0).filter(in_memory))?;
+    let old = b.let_private(out, place.clone(), false).get();
+    match b.choose.below(4) {
+        0 => b.write_into(out, place.root()?)?,
+        1 => out.push(super::calls::bump(b, place)?),
+        _ => out.push(place.clone().assign(b.value(place.ty, 1))),
+    }
+    let mut taken = Vec::new();
+    b.observe(&mut taken, old);
+    out.push(b.decided(true).then(taken));
     Some(())
 }
 
