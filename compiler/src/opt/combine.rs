@@ -17,7 +17,17 @@ const REWRITES_PER_INSTRUCTION: u32 = 48;
 
 /// Simplifies a tidy function, and leaves it tidy.
 pub fn combine(function: &mut Function, context: &mut Context) {
-    let mut combiner = Combiner::new(function, Kind::Simplify);
+    // A user's rule must see its operands as they are written, and not yet in normal form.
+    if !context.rules.users().is_empty() {
+        let combiner = Combiner { users_only: true, ..Combiner::new(function, Kind::Simplify) };
+        if context.changes(|context| sweep(function, combiner, context)) {
+            function.tidy();
+        }
+    }
+    sweep(function, Combiner::new(function, Kind::Simplify), context);
+}
+
+fn sweep(function: &mut Function, mut combiner: Combiner, context: &mut Context) {
     let mut spare = Vec::new();
     for block in function.blocks.indices() {
         let mut before = std::mem::take(&mut function[block].insts);
@@ -36,6 +46,7 @@ pub(crate) type KnownFacts<'a> = &'a dyn Fn(Value) -> Option<Facts>;
 /// The state of one sweep over a function.
 pub(crate) struct Combiner {
     kind: Kind,
+    users_only: bool,
     /// A guide to profit only: nothing is deleted on its word.
     uses: IndexVec<Value, u32>,
     rewrites_left: u32,
@@ -53,7 +64,8 @@ impl Combiner {
     /// `kind` is `Kind::Simplify` or `Kind::Late`.
     pub(crate) fn new(function: &Function, kind: Kind) -> Combiner {
         let uses = function.use_counts();
-        Combiner { kind, uses, rewrites_left: 0, growth_left: 1024 + function.value_count() / 4 }
+        let growth_left = 1024 + function.value_count() / 4;
+        Combiner { kind, users_only: false, uses, rewrites_left: 0, growth_left }
     }
 
     /// Simplifies one instruction, and pushes what stands for it onto `out`: any new instructions,
@@ -263,6 +275,7 @@ impl Subject for View<'_> {
         let added = rewrite.instructions.len().saturating_sub(1);
         match self.rules[rewrite.rule].is_users() {
             true => added <= self.combiner.growth_left,
+            false if self.combiner.users_only => false,
             false => added == 0 || rewrite.consumed.iter().all(|&inner| self.is_used_once(inner)),
         }
     }

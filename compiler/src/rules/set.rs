@@ -107,6 +107,11 @@ impl RuleSet {
         self.rules.iter()
     }
 
+    /// The rules that were added to the built-in ones.
+    pub fn users(&self) -> &[Rule] {
+        &self.rules.raw[self.rules.raw.partition_point(|rule| !rule.users)..]
+    }
+
     fn build_index(&mut self) {
         self.candidates = Default::default();
         let of_users = |users| self.rules.iter_enumerated().filter(move |it| it.1.users == users);

@@ -8,7 +8,7 @@ use super::visit::{self, VisitorMut};
 use super::{BinaryOp, Expr, ExprKind, Program, Ty, Types, UnaryOp};
 use crate::context::{Action, Context};
 use crate::ir::{Op, Type};
-use crate::rules::{Head, Instruction, Kind, Operand, Rewrite, Shape, Subject};
+use crate::rules::{Head, Instruction, Kind, Operand, Rewrite, Rule, Shape, Subject, TermId};
 use crate::source::Span;
 
 /// The most rewrites of one node, since a user's rules may undo each other.
@@ -19,12 +19,28 @@ const MAX_INSPECTED_NODES: u32 = 48;
 
 /// The pass `simplify`.
 pub fn simplify(program: &mut Program, context: &mut Context) {
-    let mut simplifier = Simplifier { types: &program.types, context };
+    let mut spared = Vec::new();
+    for rule in context.rules.users().iter().filter(|rule| !rule.is_selection()) {
+        inner_operators(rule, rule.left, &mut spared);
+    }
+    let mut simplifier = Simplifier { types: &program.types, spared, context };
     program.functions.iter_mut().for_each(|function| simplifier.expr(&mut function.body));
+}
+
+fn inner_operators(rule: &Rule, term: TermId, found: &mut Vec<Op>) {
+    for &arg in rule[term].args().iter().filter(|&&arg| !rule[arg].is_constant) {
+        if let Head::Op(op) = rule[arg].head {
+            found.push(op);
+            inner_operators(rule, arg, found);
+        }
+    }
 }
 
 struct Simplifier<'a, 'r> {
     types: &'a Types,
+    /// The operators that users' rules look inside. Built-in rules leave them to the IR's combiner,
+    /// since their normal forms would hide what the user wrote.
+    spared: Vec<Op>,
     context: &'a mut Context<'r>,
 }
 
@@ -51,7 +67,9 @@ impl Simplifier<'_, '_> {
         else {
             return false;
         };
-        if !self.context.spend_on(Action::Rule(rewrite.rule)) {
+        let rule = &rules[rewrite.rule];
+        let is_spared = matches!(rule[rule.left].head, Head::Op(op) if self.spared.contains(&op));
+        if is_spared && !rule.is_users() || !self.context.spend_on(Action::Rule(rewrite.rule)) {
             return false;
         }
         let (result, moves) =

@@ -68,7 +68,7 @@ const TRACES: &[(Feature, &[&str])] = &[
     (Feature::Constants, &["const C", "const K"]),
     (Feature::Traits, &["trait "]),
     (Feature::Chars, &["char"]),
-    (Feature::Strings, &["String", "\""]),
+    (Feature::Strings, &["String", "(\""]),
     (Feature::StringInput, &["getString"]),
     (Feature::ExitCode, &["exit(sum"]),
 ];

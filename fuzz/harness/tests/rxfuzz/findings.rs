@@ -48,6 +48,19 @@ fn a_wrong_selection_rule_is_blamed_by_name() {
 }
 
 #[test]
+fn a_rule_fires_although_its_operand_is_not_in_normal_form() {
+    let here = Workspace::new();
+    here.write("wrong.rules", "rule no_wrapping: slt(sub(x, 1), x) => true");
+    here.write("case.in", "-2147483648");
+    for test in ["x - 1 < x", "{ let less: i32 = x - 1; less < x }"] {
+        let body = format!("let x: i32 = getInt(); printInt(({test}) as i32);");
+        here.write("case.rx", format!("fn main() {{ {body} exit(0); }}"));
+        let results = here.rxfuzz("replay case.rx --rules wrong.rules", 1).results;
+        assert_has(&results, "rule no_wrapping");
+    }
+}
+
+#[test]
 fn a_reduction_does_not_drift_to_a_smaller_bug() {
     let here = Workspace::new();
     here.write("two.rules", format!("{SDIV_POW2}rule easy: xor(x, y) => or(x, y)"));

@@ -35,7 +35,7 @@ fn each_disagreement_is_a_failure() {
         ("rustc", "rustc", "sed -i s/1234/1235/ program.rs", "front end, or rustc"),
         ("qemu", "qemu-riscv64", "echo 0", "emulator, or qemu"),
         ("as", "riscv64-linux-gnu-as", "sed -i s/1234/1235/ program.s", "stage encode"),
-        ("llvm", "llc-19", "sed -i s/1234/1235/ program.ll", "LLVM export, or LLVM"),
+        ("llvm", "opt-19", "sed -i s/1234/1235/ program.ll", "LLVM export, or LLVM"),
     ] {
         let here = with_case();
         assert_has(&finish(&mut replay_tampered(&here, with, tool, script), 1).results, culprit);
