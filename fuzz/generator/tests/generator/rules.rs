@@ -5,7 +5,7 @@ use rxc::context::Context;
 use rxc::interp::run_ir;
 use rxc::opt::Pipeline;
 use rxc::rules::RuleSet;
-use rxc::target::{Target, Xlen};
+use rxc::target::{Capability, Target, Xlen};
 use rxgen::Settings;
 
 /// Whether one of the first programs changes its answer when it is optimized with `rule`.
@@ -14,9 +14,11 @@ fn is_exposed(rule: &str, with_shapes: bool) -> bool {
     rules.add_file("test.rules", rule).unwrap();
     let settings = Settings { xlen: Some(Xlen::X64), ..Settings::default() };
     let settings = if with_shapes { settings.with_rules(&rules) } else { settings };
+    // Without Zicond, few branches are worth turning into a `select`.
+    let target = Target::RV64IM.with(Capability::Zicond);
     programs(&settings, 40).any(|program| {
         let tree = analyze(&program.source, Xlen::X64);
-        let mut context = Context::new(Target::RV64IM, &rules);
+        let mut context = Context::new(target, &rules);
         let module = Pipeline::standard().run(&tree, &mut context, &mut ()).unwrap();
         run_ir(&module, &program.input, limits()).output != program.output
     })
