@@ -51,6 +51,9 @@ pub fn read_text(reader: impl Read, max_bytes: usize) -> io::Result<String> {
     if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [_, 0, _, 0, ..] | [0, _, 0, _, ..] = bytes[..] {
         return Err(invalid("the file is encoded as UTF-16; save it as UTF-8".into()));
     }
+    if bytes.contains(&b'\r') && !bytes.contains(&b'\n') {
+        return Err(invalid("the lines end in a bare CR; save the file with LF or CRLF".into()));
+    }
     let text = std::str::from_utf8(&bytes)
         .map_err(|error| invalid(format!("the file is not UTF-8 text: {error}")))?;
     Ok(text.strip_prefix('\u{feff}').unwrap_or(text).to_owned())

@@ -1,6 +1,5 @@
 //! The machine that code is compiled for: a register width and a set of extensions.
 
-use crate::ir::Type;
 use std::fmt;
 use std::str::FromStr;
 
@@ -24,14 +23,6 @@ impl Xlen {
         match self {
             Xlen::X32 => 4,
             Xlen::X64 => 8,
-        }
-    }
-
-    /// The integer type of this width.
-    pub fn word(self) -> Type {
-        match self {
-            Xlen::X32 => Type::I32,
-            Xlen::X64 => Type::I64,
         }
     }
 }

@@ -82,6 +82,16 @@ impl Type {
     }
 }
 
+impl Xlen {
+    /// The integer type of this width.
+    pub fn word(self) -> Type {
+        match self {
+            Xlen::X32 => Type::I32,
+            Xlen::X64 => Type::I64,
+        }
+    }
+}
+
 macro_rules! operators {
     ($($(#[doc = $doc:literal])+ $variant:ident $name:literal $arity:literal,)*) => {
         /// An operator on booleans and integers. Only division and remainder can fault.

@@ -96,10 +96,10 @@ impl Folder<'_, '_> {
                     *node = if decides { left.take() } else { right.take() };
                 }
             }
-            ExprKind::While(condition, _) => {
-                if condition.as_literal() == Some(0) && self.context.spend("dead-loop") {
-                    node.kind = ExprKind::Unit;
-                }
+            ExprKind::While(condition, _)
+                if condition.as_literal() == Some(0) && self.context.spend("dead-loop") =>
+            {
+                node.kind = ExprKind::Unit;
             }
             ExprKind::If(arms, otherwise) => {
                 arms.retain(|(test, _)| {

@@ -83,6 +83,8 @@ fn the_way_a_source_is_saved_makes_no_difference() {
     let folder = Folder::with(&files);
     assert_eq!(folder.rxc("-O2 é.rx --emit asm", 0), folder.rxc("-O2 a.rx --emit asm", 0));
     assert!(folder.rxc("wide.rx", 2)[1].contains("UTF-16"));
+    let old_mac = Folder::with(&[("a.rx", PROGRAM.replace('\n', "\r").as_bytes())]);
+    assert!(old_mac.rxc("a.rx", 2)[1].contains("bare CR"));
 }
 
 #[test]

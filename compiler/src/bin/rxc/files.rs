@@ -18,7 +18,7 @@ pub struct Input {
 impl Input {
     pub fn read(arguments: &Arguments) -> Result<Input, Failure> {
         let path = arguments.file.as_deref().expect("clap requires it");
-        let is_ir = path.extension().is_some_and(|extension| extension == "ir");
+        let is_ir = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ir"));
         let limit = if is_ir { limits::MAX_IR_BYTES } else { limits::MAX_SOURCE_BYTES };
         let (name, text) = if path == "-" {
             ("<stdin>".into(), source::read_text(io::stdin(), limit))
