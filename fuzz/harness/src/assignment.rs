@@ -1,8 +1,8 @@
 //! From a seed and an index to the trials of one program.
 
 use crate::as_text;
+use crate::constructs::Constructs;
 use crate::failure::Engine;
-use crate::reduce::Constructs;
 use crate::trial::{Expect, Trial};
 use arbitrary::Unstructured;
 use rxc::opt::{PASSES, Pass, Pipeline};

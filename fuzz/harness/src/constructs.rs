@@ -4,7 +4,7 @@
 //! matters, so its constructs name the bug: a later program with all of them is likely to show it
 //! again, and one that lacks any is not.
 
-use super::syntax::{Children, Nodes, callee, is_builtin_call, plain_name};
+use crate::nodes::{Children, Nodes, callee, is_builtin_call, plain_name};
 use rxc::syntax::ast::*;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;

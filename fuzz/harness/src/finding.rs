@@ -2,10 +2,10 @@
 
 use crate::assignment::Assignment;
 use crate::case::Case;
+use crate::constructs::Constructs;
 use crate::failure::{Engine, Failure, Kind, excerpt};
 use crate::outside::quote;
-use crate::reduce::Constructs;
-use crate::summary::{read_json, stable_hash};
+use crate::storage::{read_json, replace_folder};
 use crate::trial::{Evidence, Listing, Trial};
 use crate::worker::Setup;
 use anyhow::{Context, Result, ensure};
@@ -146,20 +146,6 @@ pub(crate) fn replay_command(case: &Path, engine: Engine, setup: &Setup) -> Stri
     command
 }
 
-/// Lets `fill` write a draft, and puts that in the place of `folder`.
-pub(crate) fn replace_folder(folder: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
-    let draft = folder.with_extension("draft");
-    let remove = |old: &Path| if old.exists() { fs::remove_dir_all(old) } else { Ok(()) };
-    let replace = || {
-        remove(&draft)?;
-        fs::create_dir_all(&draft)?;
-        fill(&draft)?;
-        remove(folder)?;
-        anyhow::Ok(fs::rename(&draft, folder)?)
-    };
-    replace().with_context(|| format!("cannot write {}", folder.display()))
-}
-
 /// Copies the reduced case of a finding's folder into `corpus`, and returns its new path.
 pub(crate) fn file_as_regression(folder: &Path, name: &str, corpus: &Path) -> Result<PathBuf> {
     let is_plain = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
@@ -177,4 +163,10 @@ pub(crate) fn file_as_regression(folder: &Path, name: &str, corpus: &Path) -> Re
         fs::remove_file(path.with_extension("in"))?;
     }
     Ok(path)
+}
+
+/// FNV-1a in hexadecimal, which unlike the library's hashers is the same in every version.
+pub(crate) fn stable_hash(text: &str) -> String {
+    let step = |hash: u32, byte: u8| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
+    format!("{:08x}", text.bytes().fold(0x811c_9dc5, step))
 }

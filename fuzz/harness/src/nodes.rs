@@ -5,7 +5,7 @@ use rxc::syntax::walk::{Visitor, VisitorMut, mutable, shared};
 
 /// The nodes of a tree, each list in source order with parents first.
 #[derive(Default)]
-pub(super) struct Nodes<'a> {
+pub(crate) struct Nodes<'a> {
     pub items: Vec<&'a Item>,
     pub types: Vec<&'a Type>,
     pub blocks: Vec<&'a Block>,
@@ -85,7 +85,7 @@ impl<'a> Visitor<'a> for Nodes<'a> {
 
 /// The nearest expressions and blocks below a node.
 #[derive(Default)]
-pub(super) struct Children<'a> {
+pub(crate) struct Children<'a> {
     pub exprs: Vec<&'a Expr>,
     pub blocks: Vec<&'a Block>,
 }
@@ -119,7 +119,7 @@ impl<'a> Visitor<'a> for Children<'a> {
     }
 }
 
-pub(super) enum Node<'a> {
+pub(crate) enum Node<'a> {
     Item(&'a mut Item),
     Type(&'a mut Type),
     Block(&'a mut Block),
@@ -127,7 +127,7 @@ pub(super) enum Node<'a> {
 }
 
 /// Calls a closure on every node, children first.
-pub(super) struct Editor<F: FnMut(Node)>(pub F);
+pub(crate) struct Editor<F: FnMut(Node)>(pub F);
 
 impl<F: FnMut(Node)> VisitorMut for Editor<F> {
     fn item(&mut self, node: &mut Item) {
@@ -148,11 +148,11 @@ impl<F: FnMut(Node)> VisitorMut for Editor<F> {
     }
 }
 
-pub(super) fn edit(ast: &mut Ast, change: impl FnMut(Node)) {
+pub(crate) fn edit(ast: &mut Ast, change: impl FnMut(Node)) {
     mutable::file(&mut Editor(change), ast);
 }
 
-pub(super) fn edit_expr(ast: &mut Ast, span: Span, change: impl Fn(&mut Expr)) {
+pub(crate) fn edit_expr(ast: &mut Ast, span: Span, change: impl Fn(&mut Expr)) {
     edit(ast, |node| match node {
         Node::Expr(expr) if expr.span == span => change(expr),
         _ => {}
@@ -160,7 +160,7 @@ pub(super) fn edit_expr(ast: &mut Ast, span: Span, change: impl Fn(&mut Expr)) {
 }
 
 /// Puts statements in the place of the statement or the tail at `span`.
-pub(super) fn splice(ast: &mut Ast, span: Span, replace: impl Fn(Stmt) -> Vec<Stmt>) {
+pub(crate) fn splice(ast: &mut Ast, span: Span, replace: impl Fn(Stmt) -> Vec<Stmt>) {
     edit(ast, |node| {
         let Node::Block(block) = node else { return };
         if let Some(position) = block.stmts.iter().position(|stmt| stmt.span == span) {
@@ -179,7 +179,7 @@ pub(super) fn splice(ast: &mut Ast, span: Span, replace: impl Fn(Stmt) -> Vec<St
 }
 
 /// The name, if the expression is just that.
-pub(super) fn plain_name(expr: &Expr) -> Option<&str> {
+pub(crate) fn plain_name(expr: &Expr) -> Option<&str> {
     match &expr.kind {
         ExprKind::Path(Path { qualifier: None, name }) => Some(&name.text),
         _ => None,
@@ -187,7 +187,7 @@ pub(super) fn plain_name(expr: &Expr) -> Option<&str> {
 }
 
 /// The last name of the function or the method that the expression calls.
-pub(super) fn callee(expr: &Expr) -> Option<&str> {
+pub(crate) fn callee(expr: &Expr) -> Option<&str> {
     match &expr.kind {
         ExprKind::MethodCall(_, name, _) => Some(&name.text),
         ExprKind::Call(callee, _) => match &callee.kind {
@@ -198,11 +198,11 @@ pub(super) fn callee(expr: &Expr) -> Option<&str> {
     }
 }
 
-pub(super) fn is_builtin_call(expr: &Expr) -> bool {
+pub(crate) fn is_builtin_call(expr: &Expr) -> bool {
     matches!(callee(expr), Some("getInt" | "printInt" | "printlnInt" | "exit"))
 }
 
-pub(super) fn bound_name(pattern: &Pattern) -> Option<&str> {
+pub(crate) fn bound_name(pattern: &Pattern) -> Option<&str> {
     match pattern {
         Pattern::Wildcard => None,
         Pattern::Binding { name, .. } => Some(&name.text),
@@ -211,40 +211,40 @@ pub(super) fn bound_name(pattern: &Pattern) -> Option<&str> {
 }
 
 /// The variable that the statement declares.
-pub(super) fn declared(stmt: &Stmt) -> Option<&str> {
+pub(crate) fn declared(stmt: &Stmt) -> Option<&str> {
     if let StmtKind::Let(binding) = &stmt.kind { bound_name(&binding.pattern) } else { None }
 }
 
-pub(super) fn variable(name: &str) -> Expr {
+pub(crate) fn variable(name: &str) -> Expr {
     Expr::new(ExprKind::Path(Path { qualifier: None, name: Ident::new(name) }))
 }
 
-pub(super) fn call(name: &str, args: Vec<Expr>) -> Expr {
+pub(crate) fn call(name: &str, args: Vec<Expr>) -> Expr {
     Expr::new(ExprKind::Call(Box::new(variable(name)), args))
 }
 
-pub(super) fn binary(op: BinaryOp, left: Expr, right: Expr) -> Expr {
+pub(crate) fn binary(op: BinaryOp, left: Expr, right: Expr) -> Expr {
     Expr::new(ExprKind::Binary(op, Box::new(left), Box::new(right)))
 }
 
-pub(super) fn number(value: u64) -> Expr {
+pub(crate) fn number(value: u64) -> Expr {
     Expr::new(ExprKind::Literal(Literal::Int(value, None)))
 }
 
-pub(super) fn named_type(name: &str) -> Type {
+pub(crate) fn named_type(name: &str) -> Type {
     Type { kind: TypeKind::Named(Ident::new(name)), span: Span::default() }
 }
 
-pub(super) fn cast(expr: Expr, to: IntType) -> Expr {
+pub(crate) fn cast(expr: Expr, to: IntType) -> Expr {
     Expr::new(ExprKind::Cast(Box::new(expr), Box::new(named_type(to.name()))))
 }
 
-pub(super) fn statement(expr: Expr) -> Stmt {
+pub(crate) fn statement(expr: Expr) -> Stmt {
     Stmt { kind: StmtKind::Expr(expr, true), span: Span::default() }
 }
 
 /// The block as an expression, without braces if it is only a tail.
-pub(super) fn block_value(block: Block) -> Expr {
+pub(crate) fn block_value(block: Block) -> Expr {
     match block.tail {
         Some(tail) if block.stmts.is_empty() => *tail,
         _ => Expr::new(ExprKind::Block(block)),

@@ -1,15 +1,13 @@
 //! `summary.json`: the result of a campaign, and also all that resuming it takes.
 
 use crate::assignment::Plan;
-use crate::check::Activity;
 use crate::finding::Finding;
+use crate::storage::{read_json, write_atomically};
+use crate::tally::Tally;
 use anyhow::{Context, Result, ensure};
-use rustc_hash::FxHashMap;
-use rxc::rules::RuleSet;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fmt;
-use std::io::Write;
 use std::path::Path;
 use std::str::FromStr;
 
@@ -81,55 +79,6 @@ impl FromStr for Shard {
         ensure!((1..=shard.count).contains(&shard.index), "shards count from 1 to N");
         ensure!(shard.count <= 1_000_000, "a campaign has at most a million shards");
         Ok(shard)
-    }
-}
-
-/// Counts that add up over programs and over shards.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Tally {
-    pub programs: u64,
-    pub tokens: u64,
-    pub discarded: u64,
-    pub statements: u64,
-    pub executed_statements: u64,
-    pub dead_code_variants: u64,
-    pub invalid_variants: u64,
-    /// The checks that an outside reference could not make, by reason.
-    pub skipped: BTreeMap<String, u64>,
-    /// The number of transformations by each pass and back-end stage.
-    pub passes: BTreeMap<String, u64>,
-    pub rules: BTreeMap<String, u64>,
-}
-
-impl Tally {
-    pub fn add(&mut self, other: Tally) {
-        self.programs += other.programs;
-        self.tokens += other.tokens;
-        self.discarded += other.discarded;
-        self.statements += other.statements;
-        self.executed_statements += other.executed_statements;
-        self.dead_code_variants += other.dead_code_variants;
-        self.invalid_variants += other.invalid_variants;
-        for (total, part) in [
-            (&mut self.skipped, other.skipped),
-            (&mut self.passes, other.passes),
-            (&mut self.rules, other.rules),
-        ] {
-            part.into_iter().for_each(|(name, count)| *total.entry(name).or_default() += count);
-        }
-    }
-
-    pub fn count(&mut self, activity: &Activity, rules: &RuleSet) {
-        let mut by_pass = FxHashMap::<&str, u64>::default();
-        let mut by_rule = vec![0; rules.iter().len()];
-        for run in activity.steps.chunk_by(|a, b| std::ptr::eq(a.pass, b.pass)) {
-            *by_pass.entry(run[0].pass).or_default() += run.len() as u64;
-        }
-        activity.rules().for_each(|rule| by_rule[rule.index()] += 1);
-        self.passes.extend(by_pass.into_iter().map(|(name, count)| (name.to_owned(), count)));
-        for (rule, count) in rules.iter().zip(by_rule).filter(|&(_, count)| count > 0) {
-            *self.rules.entry(rule.name.clone()).or_default() += count;
-        }
     }
 }
 
@@ -243,31 +192,6 @@ impl fmt::Display for Summary {
             (new, all) => write!(f, "findings: {new} new, {} known", all - new),
         }
     }
-}
-
-pub(crate) fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T> {
-    let read = || anyhow::Ok(serde_json::from_str(&rxc::source::read_file(path, 1 << 30)?)?);
-    read().with_context(|| path.display().to_string())
-}
-
-/// A reader sees the old contents or the new, even after a crash or on a full disk.
-pub(crate) fn write_atomically(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
-    let draft = path.with_extension("draft");
-    let write = || {
-        let mut file = std::fs::File::create(&draft)?;
-        file.write_all(contents.as_ref())?;
-        file.sync_data()?;
-        std::fs::rename(&draft, path)
-    };
-    write()
-        .inspect_err(|_| drop(std::fs::remove_file(&draft)))
-        .with_context(|| format!("cannot write {}", path.display()))
-}
-
-/// FNV-1a in hexadecimal, which unlike the library's hashers is the same in every version.
-pub(crate) fn stable_hash(text: &str) -> String {
-    let step = |hash: u32, byte: u8| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
-    format!("{:08x}", text.bytes().fold(0x811c_9dc5, step))
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! Progress on standard error: a live line on a terminal, and otherwise an occasional plain one.
 
-use crate::cli::note;
+use crate::console::note;
 use crate::summary::Summary;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::time::{Duration, Instant};

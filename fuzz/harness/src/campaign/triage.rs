@@ -2,9 +2,10 @@
 
 use super::Runner;
 use crate::assignment::Assignment;
+use crate::constructs::Constructs;
 use crate::failure::{Engine, Failure, Kind};
 use crate::finding::{Finding, replay_command};
-use crate::reduce::{Constructs, Reduced, reduce};
+use crate::reduce::{Reduced, reduce};
 use crate::trial::{Evidence, Expect, Trial};
 use crate::worker::Pool;
 use anyhow::Result;

@@ -3,15 +3,16 @@
 use super::arguments::{
     Bench, Checks, Command, Gen, Language, Programs, Reduce, Replay, Report, Run, Tool,
 };
-use super::{note, say};
 use crate::assignment::{Plan, trial_of};
 use crate::bench::Benchmark;
 use crate::campaign::{Diagnosis, Folder, Known, Runner, diagnose, probe_subject};
 use crate::case::{Case, require_edition};
+use crate::console::{note, say};
 use crate::failure::Engine;
+use crate::finding::stable_hash;
 use crate::outside::{Subject, require_tools};
 use crate::report::{self, Extras};
-use crate::summary::{Campaign, Summary, stable_hash};
+use crate::summary::{Campaign, Summary};
 use crate::trial::{GENERATED_STEPS, Trial};
 use crate::worker::{Pool, Setup};
 use anyhow::{Context, Result, bail, ensure};

@@ -3,12 +3,12 @@
 mod arguments;
 mod commands;
 
+use crate::console::note;
 use crate::worker::Interrupted;
 use arguments::Arguments;
 use clap::{CommandFactory, Parser};
 use rxc::opt::Pass;
-use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::Write;
 use std::process::ExitCode;
 
 /// Runs the `rxfuzz` command on this process's arguments, with `passes` added to the compiler.
@@ -51,18 +51,5 @@ pub fn main_with_passes(passes: &[Pass]) -> ExitCode {
 fn print_completions(shell: clap_complete::Shell) {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Arguments::command(), "rxfuzz", &mut script);
-    let _ = io::stdout().write_all(&script);
-}
-
-/// A line on standard error.
-pub(crate) fn note(line: impl Display) {
-    let _ = writeln!(io::stderr(), "{line}");
-}
-
-/// A line on standard output. A reader that has left is no error.
-fn say(line: impl Display) -> io::Result<()> {
-    match writeln!(io::stdout(), "{line}") {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        result => result,
-    }
+    let _ = std::io::stdout().write_all(&script);
 }

@@ -9,16 +9,12 @@
 //! And the input is rebuilt for each candidate from the reads that remain, so deleting one read
 //! does not shift the rest.
 
-mod constructs;
 mod expressions;
 mod facts;
 mod items;
 mod specimen;
 mod statements;
-mod syntax;
 mod weight;
-
-pub(crate) use constructs::Constructs;
 
 use crate::failure::{Engine, Failure, Kind};
 use crate::outside::require_tools;

@@ -1,10 +1,10 @@
 //! The program being reduced, and candidates made from it.
 
 use super::facts::{Facts, Value};
-use super::syntax::{Nodes, callee, edit_expr};
 use super::weight::Weight;
 use crate::check::{PARSER, catch_panic};
 use crate::failure::{Engine, Failure, Kind};
+use crate::nodes::{Nodes, callee, edit_expr};
 use crate::trial::Trial;
 use rustc_hash::FxHashMap;
 use rxc::syntax::ast::{Ast, Expr, Span};

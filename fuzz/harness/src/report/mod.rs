@@ -9,8 +9,10 @@ mod plot;
 
 pub(crate) use extras::Extras;
 
-use crate::finding::{Finding, replace_folder};
-use crate::summary::{Summary, write_atomically};
+use crate::finding::Finding;
+use crate::storage::replace_folder;
+use crate::storage::write_atomically;
+use crate::summary::Summary;
 use anyhow::{Context, Result};
 use std::fs;
 use std::path::{Path, PathBuf};

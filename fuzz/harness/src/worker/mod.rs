@@ -16,7 +16,7 @@ use crate::assignment::{Assignment, Drawn};
 use crate::check::Stage;
 use crate::failure::Failure;
 use crate::outside::Subject;
-use crate::summary::Tally;
+use crate::tally::Tally;
 use crate::trial::{Checked, Trial};
 use anyhow::Result;
 use rxc::rules::RuleSet;

@@ -5,7 +5,7 @@ use super::usage::Usage;
 use super::{Fuzzed, Reply, Request, Setup};
 use crate::assignment::{Assignment, Drawn};
 use crate::failure::Kind;
-use crate::summary::Tally;
+use crate::tally::Tally;
 use crate::trial::{Checked, Evidence, Expect, Trial, Verdict};
 use anyhow::{Result, bail};
 use rxc::target::Target;
