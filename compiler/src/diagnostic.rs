@@ -56,44 +56,55 @@ impl Diagnostic {
 
 /// The errors of one run. `Display` gives one line for each, without the source.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Diagnostics(Vec<Diagnostic>);
+pub struct Diagnostics {
+    errors: Vec<Diagnostic>,
+    /// What is to be said of the program as a whole.
+    note: Option<String>,
+}
 
 impl Diagnostics {
     /// The errors, in source order.
     pub fn errors(&self) -> &[Diagnostic] {
-        &self.0
+        &self.errors
     }
 
     /// Every error with its source lines, and a closing count.
     pub fn render(&self, path: &str, source: &str, color: bool) -> String {
-        let errors: String = self.0.iter().map(|e| e.render(path, source, color) + "\n").collect();
-        let count = self.0.len();
+        let errors: String =
+            self.errors.iter().map(|e| e.render(path, source, color) + "\n").collect();
+        let count = self.errors.len();
         let plural = if count == 1 { "" } else { "s" };
-        format!("{errors}error: aborting due to {count} previous error{plural}\n")
+        let note = self.note.as_ref().map_or(String::new(), |note| format!("help: {note}\n"));
+        format!("{errors}error: aborting due to {count} previous error{plural}\n{note}")
+    }
+
+    /// Sets the hint that follows the last error.
+    pub(crate) fn note(&mut self, text: String) {
+        self.note = Some(text);
     }
 
     /// Records an error, and returns it for adding details.
     pub(crate) fn report(&mut self, span: Span, message: impl Into<String>) -> &mut Diagnostic {
         // The place after the last one is scratch space for errors that will not be shown.
-        self.0.truncate(MAX_ERRORS);
-        self.0.push(Diagnostic::new(span, message));
-        self.0.last_mut().expect("just pushed")
+        self.errors.truncate(MAX_ERRORS);
+        self.errors.push(Diagnostic::new(span, message));
+        self.errors.last_mut().expect("just pushed")
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.errors.is_empty()
     }
 
     pub(crate) fn is_full(&self) -> bool {
-        self.0.len() >= MAX_ERRORS
+        self.errors.len() >= MAX_ERRORS
     }
 
     /// `value` if nothing was reported, else the errors.
     pub(crate) fn or_ok<T>(mut self, value: T) -> Result<T, Diagnostics> {
-        self.0.truncate(MAX_ERRORS);
-        self.0.sort_by_key(|error| error.span.start);
-        self.0.dedup();
-        if self.0.is_empty() { Ok(value) } else { Err(self) }
+        self.errors.truncate(MAX_ERRORS);
+        self.errors.sort_by_key(|error| error.span.start);
+        self.errors.dedup();
+        if self.errors.is_empty() { Ok(value) } else { Err(self) }
     }
 }
 
@@ -103,7 +114,7 @@ impl fmt::Display for Diagnostics {
             Some(label) => format!("{}: {label}", error.message),
             None => error.message.clone(),
         };
-        f.write_str(&self.0.iter().map(line).collect::<Vec<_>>().join("\n"))
+        f.write_str(&self.errors.iter().map(line).collect::<Vec<_>>().join("\n"))
     }
 }
 

@@ -2,6 +2,8 @@
 
 pub mod context;
 pub mod diagnostic;
+mod edition;
+mod front_end;
 pub mod interp;
 pub mod ir;
 pub mod isa;
@@ -17,7 +19,5 @@ pub mod syntax;
 pub mod target;
 pub mod tree;
 
-/// Parses and checks a program. Deeply nested ones need a stack of [`limits::STACK_BYTES`].
-pub fn analyze(source: &str, xlen: target::Xlen) -> Result<tree::Program, diagnostic::Diagnostics> {
-    sema::check(&syntax::parse(source)?, xlen)
-}
+pub use edition::{Edition, UnknownEdition};
+pub use front_end::{analyze, analyze_as};

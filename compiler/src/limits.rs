@@ -10,7 +10,10 @@ pub const MAX_IR_BYTES: usize = 64 << 20;
 /// `a + b + c` is a level; the arms of an `else if` chain are not.
 pub const MAX_DEPTH: u32 = 10_000;
 
-/// Every type, array length and stack frame stays below this many bytes or elements.
+/// The most layers in a type that is inferred, cloned or compared field by field.
+pub const MAX_TYPE_DEPTH: usize = 256;
+
+/// Every type, array length, vector and stack frame stays below this many bytes or elements.
 pub const SIZE_BOUND: u64 = 1 << 30;
 
 /// The most scalars in all constants of a program together.

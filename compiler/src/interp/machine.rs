@@ -4,7 +4,7 @@
 //! must be well formed.
 
 use super::console::Console;
-use super::memory::{Memory, ObjectId, Scalar};
+use super::memory::{Memory, Scalar};
 use super::texts::Texts;
 use super::{Event, Fault, FaultKind, Limit, Limits, Outcome, Site, Stop};
 use crate::ir::{
@@ -187,7 +187,7 @@ impl<'a> Machine<'a> {
             }
             Def::SameAddress([a, b]) => {
                 let (a, b) = (self.get(frame, a), self.get(frame, b));
-                if a.object != b.object || a.object == ObjectId::NONE {
+                if a.object != b.object {
                     return Err(FaultKind::UnrelatedAddresses.into());
                 }
                 Scalar::number(i64::from(a.bits == b.bits))
@@ -208,7 +208,7 @@ impl<'a> Machine<'a> {
             Def::Copy(ref copy) => {
                 let (to, from) = (self.get(frame, copy.to), self.get(frame, copy.from));
                 self.steps += u64::from(copy.size) / BYTES_PER_STEP;
-                return Ok(self.memory.copy(to, from, copy)?);
+                return Ok(self.memory.copy([to, from], copy.size, copy.align, &copy.cells)?);
             }
             Def::Call(ref call) => return self.call(frame, inst, call),
             _ => unreachable!("a well-formed block lists only instructions"),
@@ -279,6 +279,14 @@ impl<'a> Machine<'a> {
             Builtin::UnsignedText => self.texts.add(word.unsigned(a.bits).to_string().as_bytes()),
             Builtin::SignedText => self.texts.add(a.bits.to_string().as_bytes()),
             Builtin::Concat => self.texts.concat(a, b)?,
+            Builtin::Allocate => {
+                let bytes = |count: Scalar| {
+                    u32::try_from(word.unsigned(count.bits)).map_err(|_| Limit::Memory)
+                };
+                let (size, kept) = (bytes(a)?, bytes(self.passed[2])?);
+                self.steps += u64::from(kept) / BYTES_PER_STEP;
+                self.memory.allocate(size, b, kept)?
+            }
             Builtin::TextLength => Scalar::number(word.wrap(self.texts.get(a)?.len() as i64)),
             Builtin::CompareTexts => {
                 Scalar::number(self.texts.get(a)?.cmp(self.texts.get(b)?) as i64)

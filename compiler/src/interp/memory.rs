@@ -1,15 +1,16 @@
-//! The memory of the IR interpreter: a stack of objects that hold typed cells.
+//! The memory of the IR interpreter: a stack and a heap of objects that hold typed cells.
 //!
 //! Every byte has a tag that gives the type of its cell and its position in it. A cell is intact
 //! while all its tags are. An object's vectors grow only as far as it has been written, and are
 //! reused by the next object at its height, so neither large slots nor many calls cost much.
 
 use super::FaultKind;
-use crate::ir::{BlockCopy, Type};
+use crate::ir::{Cell, Type};
 use crate::target::Xlen;
 use std::ops::Range;
 
 /// A height in the stack of objects, and which of the objects that have lived there.
+/// Texts and the objects of the heap never die, and have a generation of their own each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct ObjectId {
     index: u32,
@@ -20,6 +21,7 @@ impl ObjectId {
     /// The object of the null address and of numbers.
     pub(super) const NONE: ObjectId = ObjectId { index: 0, generation: 0 };
     const TEXT_GENERATION: u32 = u32::MAX;
+    const HEAP_GENERATION: u32 = u32::MAX - 1;
 
     pub(super) fn text(index: usize) -> ObjectId {
         ObjectId { index: index as u32, generation: Self::TEXT_GENERATION }
@@ -27,6 +29,10 @@ impl ObjectId {
 
     pub(super) fn is_text(self) -> bool {
         self.generation == Self::TEXT_GENERATION
+    }
+
+    fn is_on_heap(self) -> bool {
+        self.generation == Self::HEAP_GENERATION
     }
 
     pub(super) fn index(self) -> usize {
@@ -175,6 +181,7 @@ struct Storage {
 pub(super) struct Memory {
     xlen: Xlen,
     objects: Vec<Storage>,
+    heap: Vec<Storage>,
     live: usize,
     live_bytes: u64,
     in_transit: Contents,
@@ -183,7 +190,7 @@ pub(super) struct Memory {
 impl Memory {
     pub(super) fn new(xlen: Xlen) -> Memory {
         let in_transit = Contents::default();
-        Memory { xlen, objects: Vec::new(), live: 0, live_bytes: 0, in_transit }
+        Memory { xlen, objects: Vec::new(), heap: Vec::new(), live: 0, live_bytes: 0, in_transit }
     }
 
     /// The number of live objects.
@@ -193,7 +200,7 @@ impl Memory {
 
     /// The bytes that the live objects are entitled to.
     pub(super) fn footprint(&self) -> u64 {
-        self.live_bytes + (self.live * size_of::<Storage>()) as u64
+        self.live_bytes + ((self.live + self.heap.len()) * size_of::<Storage>()) as u64
     }
 
     /// Creates an unwritten object, and gives its address.
@@ -202,12 +209,29 @@ impl Memory {
             self.objects.push(Storage::default());
         }
         let object = &mut self.objects[self.live];
-        object.generation = object.generation % (ObjectId::TEXT_GENERATION - 1) + 1;
+        object.generation = object.generation % (ObjectId::HEAP_GENERATION - 1) + 1;
         (object.size, object.align) = (size, align);
         object.contents.clear();
         self.live_bytes += u64::from(size);
         self.live += 1;
         self.address(self.live - 1)
+    }
+
+    /// Creates an object that never dies, and that starts with the `kept` bytes at `from`.
+    pub(super) fn allocate(
+        &mut self,
+        size: u32,
+        from: Scalar,
+        kept: u32,
+    ) -> Result<Scalar, FaultKind> {
+        let (generation, align) = (ObjectId::HEAP_GENERATION, self.xlen.bytes());
+        let address = Scalar::start_of(ObjectId { index: self.heap.len() as u32, generation });
+        self.heap.push(Storage { generation, size, align, ..Storage::default() });
+        self.live_bytes += u64::from(size);
+        if kept > 0 {
+            self.copy([address, from], kept, align, &[])?;
+        }
+        Ok(address)
     }
 
     /// Ends the life of every object at `height` and above.
@@ -239,7 +263,7 @@ impl Memory {
     pub(super) fn load(&self, address: Scalar, ty: Type) -> Result<Scalar, FaultKind> {
         let size = ty.size(self.xlen);
         let at = self.locate(address, size.into(), size)?;
-        let contents = &self.objects[address.object.index()].contents;
+        let contents = &self.storage(address.object).contents;
         contents.read(at, ty, size as usize).ok_or(FaultKind::Uninitialized)
     }
 
@@ -255,38 +279,51 @@ impl Memory {
         let size = ty.size(self.xlen);
         let at = self.locate_writable(address, u64::from(size) * u64::from(count), size)?;
         let (size, count) = (size as usize, count as usize);
-        let contents = &mut self.objects[address.object.index()].contents;
+        let contents = &mut self.storage_mut(address.object).contents;
         contents.reach(at + size * count);
         (0..count).for_each(|cell| contents.write(at + cell * size, ty, size, value));
         Ok(())
     }
 
+    /// Does what a `BlockCopy` of this size, alignment and list of cells does.
     pub(super) fn copy(
         &mut self,
-        to: Scalar,
-        from: Scalar,
-        copy: &BlockCopy,
+        [to, from]: [Scalar; 2],
+        size: u32,
+        align: u32,
+        cells: &[Cell],
     ) -> Result<(), FaultKind> {
-        let size = copy.size as usize;
-        let source = self.locate(from, copy.size.into(), copy.align)?;
-        let destination = self.locate_writable(to, copy.size.into(), copy.align)?;
+        let source = self.locate(from, size.into(), align)?;
+        let destination = self.locate_writable(to, size.into(), align)?;
+        let size = size as usize;
         if to.object == from.object && (1..size).contains(&source.abs_diff(destination)) {
             return Err(FaultKind::Overlap);
         }
-        self.in_transit.clear();
-        if copy.cells.is_empty() {
-            let contents = &self.objects[from.object.index()].contents;
-            contents.copy_to(source..source + size, &mut self.in_transit, 0);
-            self.in_transit.trim(self.xlen);
+        let mut in_transit = std::mem::take(&mut self.in_transit);
+        in_transit.clear();
+        if cells.is_empty() {
+            self.storage(from.object).contents.copy_to(source..source + size, &mut in_transit, 0);
+            in_transit.trim(self.xlen);
         }
-        for cell in &copy.cells {
+        for cell in cells {
             let value = self.load(self.offset(from, cell.offset.into()), cell.ty)?;
             let cell_size = cell.ty.size(self.xlen) as usize;
-            self.in_transit.write(cell.offset as usize, cell.ty, cell_size, value);
+            in_transit.write(cell.offset as usize, cell.ty, cell_size, value);
         }
-        let contents = &mut self.objects[to.object.index()].contents;
-        self.in_transit.copy_to(0..size, contents, destination);
+        in_transit.copy_to(0..size, &mut self.storage_mut(to.object).contents, destination);
+        self.in_transit = in_transit;
         Ok(())
+    }
+
+    /// An object that is known to be alive.
+    #[inline]
+    fn storage(&self, id: ObjectId) -> &Storage {
+        &(if id.is_on_heap() { &self.heap } else { &self.objects })[id.index()]
+    }
+
+    #[inline]
+    fn storage_mut(&mut self, id: ObjectId) -> &mut Storage {
+        &mut (if id.is_on_heap() { &mut self.heap } else { &mut self.objects })[id.index()]
     }
 
     /// The intact cells of the live object at a height, with their offsets.
@@ -302,7 +339,8 @@ impl Memory {
     #[inline]
     fn locate(&self, address: Scalar, size: u64, align: u32) -> Result<usize, FaultKind> {
         let id = address.object;
-        let live = self.objects[..self.live].get(id.index());
+        let live =
+            if id.is_on_heap() { &self.heap } else { &self.objects[..self.live] }.get(id.index());
         let Some(object) = live.filter(|object| object.generation == id.generation) else {
             let never_lived = id == ObjectId::NONE || id.is_text();
             return Err(if never_lived { FaultKind::OutOfBounds } else { FaultKind::Dangling });
@@ -320,7 +358,7 @@ impl Memory {
     #[inline]
     fn locate_writable(&self, address: Scalar, size: u64, align: u32) -> Result<usize, FaultKind> {
         let at = self.locate(address, size, align)?;
-        if self.objects[address.object.index()].read_only {
+        if self.storage(address.object).read_only {
             return Err(FaultKind::ReadOnly);
         }
         Ok(at)

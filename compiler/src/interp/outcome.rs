@@ -9,7 +9,7 @@ pub struct Limits {
     pub steps: u64,
     /// Calls in progress.
     pub depth: u32,
-    /// Bytes of live variables and of texts.
+    /// Bytes of live variables, of texts and of the heap.
     pub memory: u64,
     /// Bytes of output.
     pub output: usize,
@@ -112,7 +112,7 @@ pub enum FaultKind {
     /// `MIN / -1` or `MIN % -1`.
     #[error("division of the lowest integer by -1")]
     DivisionOverflow,
-    /// An index was not below the length of its array.
+    /// An index was not below the length of its array or vector.
     #[error("index out of range")]
     IndexOutOfRange,
     /// A read found no value, or in the IR a value of another type.

@@ -3,7 +3,7 @@
 use super::Type;
 use crate::target::Xlen;
 
-/// A function of the runtime. None touches memory that a load can see.
+/// A function of the runtime. None but `Allocate` touches memory that a load can see.
 ///
 /// A *text* is a `ptr` to an immutable string that lives for ever and that only builtins can read.
 /// `String` and `&str` are both texts, so copying one copies a pointer.
@@ -33,11 +33,15 @@ pub enum Builtin {
     TextLength,
     /// `(text, text) -> i32`: -1, 0 or 1, by the order of their bytes.
     CompareTexts,
+    /// `(size: word, from: ptr, kept: word) -> ptr`: a new object of `size` bytes, aligned to a word,
+    /// that lives for ever. Its first `kept` bytes are a copy of those at `from`, and the rest is
+    /// unwritten. Unless `kept` is 0, `from` must be aligned to a word.
+    Allocate,
 }
 
 impl Builtin {
     /// Every builtin, in order of discriminant.
-    pub const ALL: [Builtin; 12] = {
+    pub const ALL: [Builtin; 13] = {
         use Builtin::*;
         [
             PrintInt,
@@ -52,6 +56,7 @@ impl Builtin {
             Concat,
             TextLength,
             CompareTexts,
+            Allocate,
         ]
     };
 
@@ -70,6 +75,7 @@ impl Builtin {
             Self::Concat => "concat",
             Self::TextLength => "textLength",
             Self::CompareTexts => "compareTexts",
+            Self::Allocate => "allocate",
         }
     }
 
@@ -82,6 +88,8 @@ impl Builtin {
             Self::UnsignedText | Self::SignedText if xlen == Xlen::X32 => &[Type::I32],
             Self::UnsignedText | Self::SignedText => &[Type::I64],
             Self::Concat | Self::CompareTexts => &[Type::Ptr, Type::Ptr],
+            Self::Allocate if xlen == Xlen::X32 => &[Type::I32, Type::Ptr, Type::I32],
+            Self::Allocate => &[Type::I64, Type::Ptr, Type::I64],
         }
     }
 
@@ -93,6 +101,7 @@ impl Builtin {
             }
             Self::GetInt | Self::CompareTexts => Type::I32,
             Self::GetString | Self::UnsignedText | Self::SignedText | Self::Concat => Type::Ptr,
+            Self::Allocate => Type::Ptr,
             Self::TextLength => xlen.word(),
         }
     }
@@ -100,5 +109,10 @@ impl Builtin {
     /// Whether a call reads input, writes output or ends the program.
     pub fn is_observable(self) -> bool {
         self as u8 <= Self::Exit as u8
+    }
+
+    /// Whether two calls on the same arguments can stand for each other.
+    pub fn is_repeatable(self) -> bool {
+        !self.is_observable() && self != Self::Allocate
     }
 }

@@ -40,7 +40,8 @@ pub enum Def {
         /// The number of elements.
         count: u32,
     },
-    /// Whether two addresses are equal. Faults unless they point into the same object.
+    /// Whether two addresses are equal. Faults unless they point into the same object, or both into
+    /// none, as those into an empty vector do.
     SameAddress([Value; 2]),
     /// The cell at `address + offset`.
     Load {

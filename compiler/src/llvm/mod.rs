@@ -19,6 +19,7 @@ pub const RUNTIME: &str = include_str!("host.ll");
 
 const PRELUDE: &str = include_str!("prelude.ll");
 const FILL: &str = include_str!("fill.ll");
+const HEAP: &str = include_str!("heap.ll");
 const TEXTS: &str = include_str!("texts.ll");
 const RV32_LAYOUT: &str = "e-m:e-p:32:32-i64:64-n32-S128";
 
@@ -65,14 +66,20 @@ fn write_support(f: &mut Formatter, module: &Module) -> fmt::Result {
             include(&FILL.replace("CELL", type_name(ty)))?;
         }
     }
-    let uses_texts = |_: &Function, def: &Def| match def {
-        Def::Call(call) => matches!(call.callee, Callee::Builtin(builtin) if !is_direct(builtin)),
-        _ => false,
-    };
-    if has_inst(module, uses_texts) {
+    if calls_builtin(module, |builtin| builtin == Builtin::Allocate) {
+        include(HEAP)?;
+    }
+    if calls_builtin(module, |builtin| builtin != Builtin::Allocate && !is_direct(builtin)) {
         include(TEXTS)?;
     }
     Ok(())
+}
+
+fn calls_builtin(module: &Module, wanted: fn(Builtin) -> bool) -> bool {
+    has_inst(module, |_, def| match def {
+        Def::Call(call) => matches!(call.callee, Callee::Builtin(builtin) if wanted(builtin)),
+        _ => false,
+    })
 }
 
 fn has_inst(module: &Module, wanted: impl Fn(&Function, &Def) -> bool) -> bool {

@@ -2,6 +2,7 @@ declare void @printInt(i32 signext) nounwind
 declare void @printlnInt(i32 signext) nounwind
 declare signext i32 @getInt() nounwind
 declare void @exit(i32 signext) noreturn nounwind
+declare noalias ptr @malloc(WORD) nounwind
 
 declare void @llvm.memcpy.p0.p0.WORD(ptr, ptr, WORD, i1)
 declare void @llvm.memset.p0.WORD(ptr, i8, WORD, i1)

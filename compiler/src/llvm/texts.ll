@@ -6,7 +6,6 @@ declare void @print(ptr) nounwind
 declare void @println(ptr) nounwind
 declare ptr @getString() nounwind
 declare signext i32 @putchar(i32 signext)
-declare ptr @malloc(WORD)
 declare WORD @strlen(ptr)
 declare signext i32 @memcmp(ptr, ptr, WORD)
 

@@ -139,7 +139,7 @@ impl Builder<'_, '_> {
         Some(self.call_builtin(builtin, values))
     }
 
-    fn call_builtin(&mut self, builtin: Builtin, args: Scalars) -> Value {
+    pub(super) fn call_builtin(&mut self, builtin: Builtin, args: Scalars) -> Value {
         let call = Call { callee: Callee::Builtin(builtin), args, second: None };
         self.emit(Def::Call(Box::new(call)), builtin.result(self.program.types.xlen))
     }

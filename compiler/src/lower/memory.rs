@@ -3,7 +3,7 @@
 use super::shape::{MAX_ARGUMENT_CELLS, MAX_LISTED_CELLS};
 use super::{Builder, Home, Scalars};
 use crate::ir::{BlockCopy, Def, Type, Value};
-use crate::tree::{BinaryOp, Expr, ExprKind, LocalId, Ty};
+use crate::tree::{BinaryOp, Expr, ExprKind, LocalId, Ty, TyKind};
 
 /// A pointer and a constant distance from it, which loads and stores take for free.
 #[derive(Clone, Copy)]
@@ -119,6 +119,11 @@ impl Builder<'_, '_> {
             }
             ExprKind::Field(base, position) => {
                 Some(self.address(base)?.plus(self.program.types.fields(base.ty)[*position].offset))
+            }
+            ExprKind::Index(vector, index)
+                if matches!(self.program.types[vector.ty], TyKind::Vec(_)) =>
+            {
+                self.vector_element(vector, index, place.ty)
             }
             ExprKind::Index(array, index) => self.element(array, index),
             ExprKind::Deref(reference) => self.scalar(reference).map(Address::at),

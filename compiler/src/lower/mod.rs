@@ -8,6 +8,7 @@
 mod calls;
 mod control;
 mod data;
+mod heap;
 mod memory;
 mod operators;
 mod repeat;
@@ -124,6 +125,7 @@ impl Builder<'_, '_> {
         match (&expr.kind, to) {
             (ExprKind::Unit, _) => {}
             (ExprKind::Assign(op, place, value), _) => self.assign(*op, place, value)?,
+            (ExprKind::Heap(op, args), _) => return self.heap(*op, args, to),
             (_, Destination::Register) => return self.scalar(expr).map(Some),
             (ExprKind::Call(callee, args), _) => self.call_into(*callee, args, expr.ty, to)?,
             (ExprKind::Intrinsic(which, args), _) if expr.ty == Ty::UNIT => {

@@ -49,7 +49,7 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn apply(&mut self, op: Op, args: &[Value], ty: Type) -> Value {
+    pub(super) fn apply(&mut self, op: Op, args: &[Value], ty: Type) -> Value {
         self.emit(Def::op(op, args), ty)
     }
 

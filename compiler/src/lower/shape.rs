@@ -32,7 +32,7 @@ impl<'p> Shapes<'p> {
             TyKind::Bool => Some(Type::Bool),
             TyKind::Int(IntType::Isize | IntType::Usize) => Some(self.types.xlen.word()),
             TyKind::Int(_) | TyKind::Char | TyKind::Enum(_) => Some(Type::I32),
-            TyKind::Ref(..) | TyKind::Str | TyKind::String => Some(Type::Ptr),
+            TyKind::Ref(..) | TyKind::Box(_) | TyKind::Str | TyKind::String => Some(Type::Ptr),
             _ => None,
         }
     }
@@ -50,6 +50,11 @@ impl<'p> Shapes<'p> {
         }
         match self.types[ty] {
             _ if self.layout(ty).cells == 0 => {}
+            TyKind::Vec(_) => {
+                let (word, size) = (self.types.xlen.word(), self.types.xlen.bytes());
+                let parts = (0..).zip([Type::Ptr, word, word]);
+                cells.extend(parts.map(|(nth, ty)| Cell { offset: offset + nth * size, ty }));
+            }
             TyKind::Array(element, length) => {
                 let stride = self.layout(element).size;
                 (0..length).for_each(|i| self.collect(element, offset + i * stride, cells));

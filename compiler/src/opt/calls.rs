@@ -16,8 +16,8 @@ pub fn run(module: &mut Module, context: &mut Context) {
     each_function(module, context, |function, memory, effects, context| {
         let is_pure = |function: &Function, inst: Value| match &function[inst] {
             Def::Call(call) => match call.callee {
-                Callee::Function(callee) => effects[callee].is_read_only(),
-                Callee::Builtin(builtin) => !builtin.is_observable(),
+                Callee::Function(callee) => effects[callee].is_repeatable(),
+                Callee::Builtin(builtin) => builtin.is_repeatable(),
             },
             _ => false,
         };

@@ -99,7 +99,7 @@ impl Motion<'_> {
         let def = &function[inst];
         let only_reads = def.is_pure()
             || matches!(def, Def::Load { .. })
-            || function.callee(inst).is_some_and(|callee| self.effects[callee].is_read_only());
+            || function.callee(inst).is_some_and(|callee| self.effects[callee].is_repeatable());
         // A comparison costs nothing where it feeds its branch, and frees no register by leaving.
         let is_branch_test = function.ty(inst) == Type::Bool
             && matches!(def, Def::Op(op, _) if op.is_comparison())

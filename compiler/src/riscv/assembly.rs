@@ -24,9 +24,9 @@ pub fn runtime_assembly(target: Target) -> String {
     Listing { program: &Program::library(target), output: Output::Library }.to_string()
 }
 
-struct Listing<'a> {
-    program: &'a Program,
-    output: Output,
+pub(super) struct Listing<'a> {
+    pub program: &'a Program,
+    pub output: Output,
 }
 
 impl Display for Listing<'_> {
@@ -44,7 +44,7 @@ impl Display for Listing<'_> {
             self.piece(f, piece)?;
         }
         self.constants(f)?;
-        let size = Runtime::of(target.xlen).variable_bytes;
+        let size = Runtime::of(self.program.platform).variable_bytes;
         writeln!(f, "\n\t.bss\n\t.balign 8\n.Lvariables:\n\t.zero {size}")?;
         writeln!(f, "\n\t.section .note.GNU-stack, \"\", @progbits")
     }
@@ -65,7 +65,7 @@ impl Listing<'_> {
         writeln!(f, "\t.size {prefix}{name}, . - {prefix}{name}")
     }
 
-    fn inst(&self, f: &mut Formatter, inst: Inst, size: u32) -> fmt::Result {
+    pub(super) fn inst(&self, f: &mut Formatter, inst: Inst, size: u32) -> fmt::Result {
         match inst {
             Inst::Binary { op, rd, rs1, rs2 } if op.capability() == Some(Capability::Zicond) => {
                 let funct3 = (op.bits(self.program.target.xlen) >> 12) & 7;
@@ -122,7 +122,7 @@ impl Listing<'_> {
         }
     }
 
-    fn name(&self, symbol: Symbol) -> String {
+    pub(super) fn name(&self, symbol: Symbol) -> String {
         match (symbol, self.program.piece(symbol)) {
             (_, Some(piece)) => {
                 let (prefix, name) = piece.owner.name(self.output);

@@ -30,8 +30,12 @@ fn allocated() -> (Code, Located) {
     let mut context = Context::new(Target::RV64IM, &rules);
     let prepared = prepare(&module.functions[0], true, None, &mut context);
     let slots = Slots::new(&prepared.function, module.xlen);
-    let environment =
-        Environment { slots: &slots, clobbers: &index_vec![Reg::CALLER_SAVED], optimize: true };
+    let environment = Environment {
+        platform: super::runtime::Platform::Linux(context.target.xlen),
+        slots: &slots,
+        clobbers: &index_vec![Reg::CALLER_SAVED],
+        optimize: true,
+    };
     let mut code = select(&prepared, &environment, &mut context);
     let request = allocate::Request {
         nest: &prepared.nest,

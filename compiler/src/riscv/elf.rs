@@ -46,7 +46,7 @@ impl Program {
         let section = |name: &'static str, address, file_offset, permissions, bytes: Vec<u8>| {
             Section { name, address, size: bytes.len() as u32, bytes, file_offset, permissions }
         };
-        let size = Runtime::of(self.target.xlen).variable_bytes;
+        let size = Runtime::of(self.platform).variable_bytes;
         [
             section(".text", TEXT_ADDRESS, HEADERS, elf::PF_R | elf::PF_X, code),
             section(".rodata", rodata, rodata_offset, elf::PF_R, self.constants.placed_at(rodata)),

@@ -6,6 +6,7 @@ use super::frame::{Frame, Slots};
 use super::layout::{Exit, Piece, lay_out};
 use super::located::{Located, Step};
 use super::prepare::prepare;
+use super::runtime::Platform;
 use super::select::{Environment, select};
 use super::shrink_wrap::Parts;
 use super::{Inst, Program, Reg, Routine, Symbol, allocate, checker};
@@ -40,6 +41,9 @@ pub enum BackendError {
         /// The target's.
         target: u32,
     },
+    /// REIMU was asked for, and lacks something.
+    #[error("there is no assembly for REIMU with {0}")]
+    NotOnReimu(&'static str),
     /// A function's variables take 2 GiB or more.
     #[error("the stack frame of `{0}` is larger than the limit of 2 GiB")]
     FrameTooLarge(String),
@@ -55,6 +59,15 @@ pub enum BackendError {
 
 /// Compiles a well-formed module, and links it with the runtime.
 pub fn compile(
+    module: &Module,
+    context: &mut Context,
+    options: Options,
+) -> Result<Program, BackendError> {
+    compile_on(Platform::Linux(context.target.xlen), module, context, options)
+}
+
+pub(super) fn compile_on(
+    platform: Platform,
     module: &Module,
     context: &mut Context,
     options: Options,
@@ -80,12 +93,18 @@ pub fn compile(
     // Callees first, so that a caller can keep values in the registers that they leave alone.
     for &id in CallGraph::new(module).groups.iter().flatten() {
         let parameters = residues.as_ref().map(|residues| &residues[id][..]);
-        routines[id].insts =
-            compile_function(&module.functions[id], parameters, &clobbers, options, context)?;
+        routines[id].insts = compile_function(
+            &module.functions[id],
+            parameters,
+            &clobbers,
+            platform,
+            options,
+            context,
+        )?;
         clobbers[id] = clobbered_by(&routines[id].insts, &clobbers);
     }
     context.enter_pass("link");
-    Ok(Program::new(context.target, routines.raw, &module.data))
+    Ok(Program::on(platform, context.target, routines.raw, &module.data))
 }
 
 fn clobbered_by(insts: &[Inst], clobbers: &IndexVec<FuncId, u32>) -> u32 {
@@ -101,6 +120,7 @@ fn compile_function(
     function: &Function,
     parameters: Option<&[Residue]>,
     clobbers: &IndexVec<FuncId, u32>,
+    platform: Platform,
     options: Options,
     context: &mut Context,
 ) -> Result<Vec<Inst>, BackendError> {
@@ -109,7 +129,8 @@ fn compile_function(
     let prepared = prepare(function, optimize, parameters, context);
     let nest = &prepared.nest;
     let slots = Slots::new(&prepared.function, xlen);
-    let mut code = select(&prepared, &Environment { slots: &slots, clobbers, optimize }, context);
+    let mut code =
+        select(&prepared, &Environment { slots: &slots, clobbers, platform, optimize }, context);
     // A function that never returns owes its caller nothing.
     let returns = code.blocks.iter().any(|block| matches!(block.end, End::Leave(..)));
 

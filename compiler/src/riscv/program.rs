@@ -1,7 +1,7 @@
 //! A linked program: the module's routines, the part of the runtime that they use, and the data.
 
 use super::data::Constants;
-use super::runtime::Runtime;
+use super::runtime::{Platform, Runtime};
 use super::{Helper, Inst, Symbol, relax};
 use crate::ir::{Data, DataId};
 use crate::target::Target;
@@ -21,6 +21,7 @@ pub struct Routine {
 #[derive(Clone, Debug)]
 pub struct Program {
     pub(super) target: Target,
+    pub(super) platform: Platform,
     /// The code of all pieces, with labels renumbered to be distinct.
     pub(super) insts: Vec<Inst>,
     /// Where each instruction lies in the text section, and then where that ends.
@@ -58,6 +59,8 @@ pub(super) enum Output {
     Assembly,
     /// The runtime alone, with the names and conventions of C.
     Library,
+    /// As `Assembly`, but no other name can meet one of a runtime that a judge links in.
+    Reimu,
 }
 
 impl Owner {
@@ -67,9 +70,10 @@ impl Owner {
             Owner::Function(name) if name == "main" && output == Output::Executable => ("", "main"),
             Owner::Function(name) => ("rx.", name.as_str()),
             Owner::Helper(helper) => match (helper.name(), helper.c_name(), output) {
-                ("start", _, Output::Assembly) => ("", "main"),
+                ("start", _, Output::Assembly | Output::Reimu) => ("", "main"),
                 ("start", ..) => ("", "_start"),
                 (_, Some(name), _) => ("", name),
+                (name, _, Output::Reimu) => ("rt.", name),
                 (name, ..) if helper.is_observable() && output != Output::Library => ("", name),
                 (name, ..) => ("rt.", name),
             },
@@ -83,7 +87,16 @@ impl Program {
     /// # Panics
     /// If none is named `main`, or if one goes to a label that it does not define.
     pub fn new(target: Target, routines: Vec<Routine>, data: &IndexVec<DataId, Data>) -> Program {
-        let mut program = Program::empty(target, data);
+        Program::on(Platform::Linux(target.xlen), target, routines, data)
+    }
+
+    pub(super) fn on(
+        platform: Platform,
+        target: Target,
+        routines: Vec<Routine>,
+        data: &IndexVec<DataId, Data>,
+    ) -> Program {
+        let mut program = Program::empty(platform, target, data);
         program.main = routines.iter().position(|routine| routine.name == "main");
         assert!(program.main.is_some(), "a program needs a function named `main`");
         let length: usize = routines.iter().map(|routine| routine.insts.len()).sum();
@@ -91,24 +104,26 @@ impl Program {
         for Routine { name, insts } in routines {
             program.add(Owner::Function(name), &insts);
         }
-        program.link([Helper::start(target.xlen)])
+        program.link(Helper::start(target.xlen).on(platform))
     }
 
     /// The start-up code and the C interface of the runtime, with no `main`.
     pub(super) fn library(target: Target) -> Program {
         let exported = Helper::all(target.xlen).filter(|helper| helper.c_name().is_some());
-        Program::empty(target, &IndexVec::new()).link(exported.chain([Helper::start(target.xlen)]))
+        Program::empty(Platform::Linux(target.xlen), target, &IndexVec::new())
+            .link(exported.chain([Helper::start(target.xlen)]))
     }
 
-    fn empty(target: Target, data: &IndexVec<DataId, Data>) -> Program {
+    fn empty(platform: Platform, target: Target, data: &IndexVec<DataId, Data>) -> Program {
         Program {
             target,
+            platform,
             insts: Vec::new(),
             offsets: Vec::new(),
             pieces: Vec::new(),
             constants: Constants::new(data, target.xlen),
             labels: Vec::new(),
-            helpers: vec![None; Runtime::of(target.xlen).routines.len()],
+            helpers: vec![None; Runtime::of(platform).routines.len()],
             main: None,
         }
     }
@@ -130,7 +145,7 @@ impl Program {
     }
 
     fn require(&mut self, helper: Helper) {
-        if self.helpers[helper.index()].is_none() {
+        if self.helpers[helper.index()].is_none() && helper.imported_name().is_none() {
             self.helpers[helper.index()] = Some(self.pieces.len());
             self.add(Owner::Helper(helper), helper.insts());
         }

@@ -4,6 +4,7 @@
 
 use super::Sema;
 use super::symbols::*;
+use crate::Edition;
 use crate::syntax::ast::{self, Ident, Item};
 use crate::tree::{Ty, TyKind};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -63,6 +64,9 @@ impl<'a> Sema<'a> {
         match self.types[ty] {
             TyKind::Struct(_) | TyKind::Enum(_) => return Some(ty),
             TyKind::Error => {}
+            _ if self.edition == Edition::E2026 => {
+                _ = self.errors.report(target.span, "an `impl` must target a struct of the program")
+            }
             _ => _ = self.errors.report(target.span, "an `impl` must target a struct or an enum"),
         }
         None

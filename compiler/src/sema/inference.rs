@@ -2,6 +2,7 @@
 //!
 //! A type has at most one child, so a variable can only be its innermost part. Unification thus
 //! binds a variable only once it is sure to succeed, and nothing ever has to be undone.
+//! The argument of a `Box` or a `Vec` is always written out, so it holds no variable.
 
 use super::Sema;
 use crate::tree::{Ty, TyKind};
@@ -65,10 +66,10 @@ impl Sema<'_> {
         if kind == self.types[ty] { ty } else { self.types.intern(kind) }
     }
 
-    /// The type behind a reference, or the `str` of a `String`.
+    /// The type behind a reference or in a box, or the `str` of a `String`.
     pub(super) fn dereferenced(&self, ty: Ty) -> Option<Ty> {
         match self.types[ty] {
-            TyKind::Ref(_, target) => Some(target),
+            TyKind::Ref(_, target) | TyKind::Box(target) => Some(target),
             TyKind::String => Some(Ty::STR),
             _ => None,
         }

@@ -4,13 +4,14 @@
 //! 2. `impls` attaches associated items to their types, and holds each `impl` against its trait.
 //! 3. `signatures` resolves the types of items and evaluates constants, in dependency order.
 //! 4. `body::parameters` declares the parameters of each function.
-//! 5. `body` checks function bodies.
+//! 5. `body` checks function bodies, and writes the derived functions that they call.
 //!
 //! Each step fills the tables of `symbols`, and later steps only look things up. After an error,
 //! the offending thing has `Ty::ERROR`, which agrees with everything and so causes no second error.
 
 mod body;
 mod builtins;
+mod derives;
 mod evaluate;
 mod impls;
 mod inference;
@@ -19,6 +20,7 @@ mod names;
 mod signatures;
 mod symbols;
 
+use crate::Edition;
 use crate::diagnostic::Diagnostics;
 use crate::syntax::Ast;
 use crate::target::Xlen;
@@ -29,7 +31,19 @@ use symbols::Symbols;
 
 /// Checks a program and builds its typed tree. `xlen` sets the range of `usize` and all layouts.
 pub fn check(ast: &Ast, xlen: Xlen) -> Result<Program, Diagnostics> {
+    analyze(ast, xlen, false)
+}
+
+/// Like [`check`], but accepts of edition 2026 only what every compiler must: literals get the
+/// narrow inference, and what the edition leaves undefined is an error. Borrows are not checked.
+pub fn check_portable(ast: &Ast, xlen: Xlen) -> Result<Program, Diagnostics> {
+    analyze(ast, xlen, ast.edition == Edition::E2026)
+}
+
+fn analyze(ast: &Ast, xlen: Xlen, portable: bool) -> Result<Program, Diagnostics> {
     let mut sema = Sema {
+        portable,
+        edition: ast.edition,
         symbols: Symbols::default(),
         types: Types::new(xlen),
         constants: IndexVec::new(),
@@ -44,7 +58,8 @@ pub fn check(ast: &Ast, xlen: Xlen) -> Result<Program, Diagnostics> {
     sema.attach_impls();
     sema.resolve_signatures();
     let frames = sema.declare_parameters();
-    let functions = sema.check_bodies(frames);
+    let mut functions = sema.check_bodies(frames);
+    sema.write_derived_functions(&mut functions);
     let main = sema.symbols.main.and_then(|main| sema.symbols.functions[main].id);
     let Sema { types, constants, texts, errors, .. } = sema;
     errors.or_ok(Program { types, functions, constants, texts, main: main.unwrap_or(FnId::new(0)) })
@@ -52,6 +67,9 @@ pub fn check(ast: &Ast, xlen: Xlen) -> Result<Program, Diagnostics> {
 
 /// The state of one analysis.
 struct Sema<'a> {
+    edition: Edition,
+    /// Whether this is [`check_portable`].
+    portable: bool,
     symbols: Symbols<'a>,
     types: Types,
     constants: IndexVec<ConstId, Constant>,

@@ -1,7 +1,10 @@
 //! Step 1: collects every item, however deeply nested, into the scope that declares it.
 
 use super::Sema;
+use super::builtins::{self, Builtin};
+use super::derives::Derive;
 use super::symbols::*;
+use crate::Edition;
 use crate::syntax::ast::{self, Ast, Ident, Item, Span, StmtKind};
 use crate::syntax::walk::{self, Visitor};
 use crate::tree::{EnumDef, StructDef, Ty, TyKind};
@@ -21,6 +24,24 @@ impl<'a> Sema<'a> {
     pub(super) fn report_duplicate(&mut self, name: &Ident, first: Span) {
         let message = format!("the name `{}` is defined multiple times", name.text);
         self.errors.report(name.span, message).label("redefined here").related(first, "first here");
+    }
+
+    /// In 2026 nothing may hide an I/O builtin.
+    pub(super) fn check_value_name(&mut self, name: &Ident) {
+        if self.edition == Edition::E2026 && Builtin::free(self.edition, &name.text).is_some() {
+            self.errors.report(name.span, format!("`{}` is reserved for a builtin", name.text));
+        }
+    }
+
+    /// In 2026 nothing may hide a built-in type or trait.
+    fn check_type_name(&mut self, name: &Ident) {
+        let (edition, text) = (self.edition, name.text.as_str());
+        let is_built_in = builtins::primitive(edition, text).is_some()
+            || builtins::container(edition, text).is_some()
+            || Derive::named(text).is_some();
+        if edition == Edition::E2026 && is_built_in {
+            self.errors.report(name.span, format!("`{text}` is reserved for a builtin"));
+        }
     }
 
     /// Reports what an item lacks or has in excess for the place where it stands.
@@ -67,8 +88,8 @@ impl<'a> Collector<'_, 'a> {
                 let symbol = self.sema.symbols.add_const(syntax, env);
                 self.define_value(&syntax.name, symbol);
             }
-            Item::Struct(ast::Struct { name, fields }) => {
-                let ty = self.add_struct(&name.text, name, fields.as_deref());
+            Item::Struct(ast::Struct { name, derives, fields, .. }) => {
+                let ty = self.add_struct(&name.text, name, fields.as_deref(), derives);
                 self.define_type(name, TypeSymbol::Type(ty));
                 if fields.is_none() {
                     self.define_value(name, Symbol::UnitStruct(ty));
@@ -76,7 +97,7 @@ impl<'a> Collector<'_, 'a> {
             }
             Item::Enum(syntax) => self.declare_enum(syntax),
             Item::Trait(syntax) => {
-                let abstract_self = self.add_struct("Self", &syntax.name, Some(&[]));
+                let abstract_self = self.add_struct("Self", &syntax.name, Some(&[]), &[]);
                 let id = self.sema.symbols.traits.push(TraitInfo { syntax, scope, abstract_self });
                 self.define_type(&syntax.name, TypeSymbol::Trait(id));
             }
@@ -89,10 +110,18 @@ impl<'a> Collector<'_, 'a> {
         shown_as: &str,
         name: &'a Ident,
         fields: Option<&'a [(Ident, ast::Type)]>,
+        derives: &'a [Ident],
     ) -> Ty {
         let (scope, resolved) = (self.scope, Demand::Pending);
         let Sema { symbols, types, .. } = self.sema;
-        symbols.structs.push(StructInfo { name, fields, scope, resolved, being_laid_out: false });
+        symbols.structs.push(StructInfo {
+            name,
+            fields,
+            scope,
+            derives,
+            resolved,
+            being_laid_out: false,
+        });
         let id = types.structs.push(StructDef { name: shown_as.into(), fields: Vec::new() });
         types.intern(TyKind::Struct(id))
     }
@@ -108,6 +137,7 @@ impl<'a> Collector<'_, 'a> {
     }
 
     fn define_value(&mut self, name: &'a Ident, symbol: Symbol) {
+        self.sema.check_value_name(name);
         let values = &mut self.sema.symbols.scopes[self.scope].values;
         if let Some((_, first)) = values.insert(&name.text, (symbol, name.span)) {
             self.sema.report_duplicate(name, first);
@@ -115,6 +145,7 @@ impl<'a> Collector<'_, 'a> {
     }
 
     fn define_type(&mut self, name: &'a Ident, symbol: TypeSymbol) {
+        self.sema.check_type_name(name);
         let types = &mut self.sema.symbols.scopes[self.scope].types;
         if let Some((_, first)) = types.insert(&name.text, (symbol, name.span)) {
             self.sema.report_duplicate(name, first);

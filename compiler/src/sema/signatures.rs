@@ -20,6 +20,7 @@ impl<'a> Sema<'a> {
         for id in self.symbols.structs.indices() {
             let ty = self.types.intern(TyKind::Struct(id));
             self.layout(ty, self.symbols.structs[id].name.span);
+            self.check_derives(id);
         }
         for id in self.symbols.functions.indices() {
             let FnInfo { syntax, env, .. } = self.symbols.functions[id];
@@ -29,6 +30,9 @@ impl<'a> Sema<'a> {
                     && matches!(signature.result, Ty::UNIT | Ty::ERROR))
             {
                 self.errors.report(syntax.name.span, "`main` takes no parameters and returns `()`");
+            }
+            if self.symbols.main == Some(id) && !syntax.generics.parameters.is_empty() {
+                self.errors.report(syntax.name.span, "`main` cannot have lifetime parameters");
             }
             self.symbols.signatures.push(signature);
         }
@@ -102,6 +106,7 @@ impl<'a> Sema<'a> {
         let ty = match &syntax.kind {
             TypeKind::Unit => Ty::UNIT,
             TypeKind::Named(name) => self.named_type(name, env),
+            TypeKind::Applied(name, argument) => self.applied_type(name, argument, env),
             TypeKind::Array(element, length) => {
                 let (element, length) = (self.value_type(element, env), self.length(length, env));
                 self.array(element, length)
@@ -115,6 +120,19 @@ impl<'a> Sema<'a> {
         ty
     }
 
+    /// `name<argument>`
+    pub(super) fn applied_type(&mut self, name: &Ident, argument: &'a ast::Type, env: Env) -> Ty {
+        match (builtins::container(self.edition, &name.text), self.value_type(argument, env)) {
+            (Some(_), Ty::ERROR) => Ty::ERROR,
+            (Some(kind), content) => self.types.intern(kind(content)),
+            (None, _) => {
+                self.errors
+                    .report(name.span, "only the types `Box` and `Vec` take a type argument");
+                Ty::ERROR
+            }
+        }
+    }
+
     pub(super) fn named_type(&mut self, name: &Ident, env: Env) -> Ty {
         let text = name.text.as_str();
         let found = match self.symbols.find_type(env.scope, text) {
@@ -123,7 +141,10 @@ impl<'a> Sema<'a> {
             None if text == "Self" => {
                 env.self_ty.ok_or_else(|| "`Self` is only available in impls and traits".into())
             }
-            None => builtins::primitive(text)
+            None if builtins::container(self.edition, text).is_some() => {
+                Err(format!("`{text}` needs a type argument, as in `{text}::<i32>`"))
+            }
+            None => builtins::primitive(self.edition, text)
                 .ok_or_else(|| format!("cannot find type `{text}` in this scope")),
         };
         found.unwrap_or_else(|message| {

@@ -1,6 +1,7 @@
 //! What names stand for: the tables that the steps of analysis fill.
 
 use super::builtins::Builtin;
+use super::derives::Derive;
 use crate::syntax::ast;
 use crate::tree::{ConstId, FnId, StructId, Ty};
 use index_vec::{IndexVec, define_index_type};
@@ -103,6 +104,7 @@ pub(super) struct StructInfo<'a> {
     /// `None` for a unit struct.
     pub fields: Option<&'a [(ast::Ident, ast::Type)]>,
     pub scope: ScopeId,
+    pub derives: &'a [ast::Ident],
     pub resolved: Demand<()>,
     pub being_laid_out: bool,
 }
@@ -151,6 +153,10 @@ pub(super) struct Symbols<'a> {
     /// The method names in traits' default bodies whose receiver has the type `Self`.
     pub calls_through_self: FxHashSet<*const ast::Ident>,
 
+    /// The derived functions that are called, which follow the written ones in this order.
+    pub derived: Vec<(StructId, Derive)>,
+
+    derived_ids: FxHashMap<(StructId, Derive), FnId>,
     name_uses: FxHashMap<String, u32>,
     emitted_functions: usize,
 }
@@ -190,6 +196,14 @@ impl<'a> Symbols<'a> {
         let id = (!self.is_abstract(env)).then(|| FnId::new(self.emitted_functions));
         self.emitted_functions += usize::from(id.is_some());
         Symbol::Function(self.functions.push(FnInfo { syntax, env, unique_name, id }))
+    }
+
+    /// The `clone` or the `eq` of a struct. All written functions must have been declared.
+    pub fn derived_function(&mut self, of: StructId, derive: Derive) -> FnId {
+        *self.derived_ids.entry((of, derive)).or_insert_with(|| {
+            self.derived.push((of, derive));
+            FnId::new(self.emitted_functions + self.derived.len() - 1)
+        })
     }
 
     pub fn add_const(&mut self, syntax: &'a ast::Const, env: Env) -> Symbol {

@@ -3,11 +3,18 @@
 //! Parentheses and empty statements leave no trace. The printer adds the parentheses that a tree
 //! needs, so any expression can be put anywhere.
 
+pub(super) use super::operators::Precedence;
+pub use super::operators::{BinaryOp, UnaryOp};
+use crate::Edition;
 pub use crate::source::Span;
 
 /// A source file.
 #[derive(Clone, Debug, Default)]
 pub struct Ast {
+    /// The edition that it is written in.
+    pub edition: Edition,
+    /// The `use` declarations, as written. They mean nothing.
+    pub imports: Vec<String>,
     /// The top-level items.
     pub items: Vec<Item>,
 }
@@ -26,6 +33,15 @@ impl Ident {
     pub fn new(text: impl Into<String>) -> Ident {
         Ident { text: text.into(), span: Span::default() }
     }
+}
+
+/// What an item says about lifetimes, as written. It means nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Generics {
+    /// Such as `<'a, 'b: 'a>`, or empty if no lifetime is declared.
+    pub parameters: String,
+    /// Such as `where 'b: 'a`, or empty.
+    pub clause: String,
 }
 
 /// A definition. In a `trait` or an `impl`, only functions and constants occur.
@@ -52,6 +68,8 @@ pub struct Function {
     pub is_const: bool,
     /// Its name.
     pub name: Ident,
+    /// Its lifetimes.
+    pub generics: Generics,
     /// The `self` parameter.
     pub receiver: Option<Receiver>,
     /// The other parameters.
@@ -67,6 +85,8 @@ pub struct Function {
 pub struct Receiver {
     /// Whether it starts with `&`.
     pub by_reference: bool,
+    /// The lifetime after `&`.
+    pub lifetime: Option<Ident>,
     /// Whether it has `mut`.
     pub mutable: bool,
     /// The `T` of `self: T`.
@@ -100,6 +120,10 @@ pub struct Const {
 pub struct Struct {
     /// Its name.
     pub name: Ident,
+    /// The entries of all its `#[derive(...)]` attributes.
+    pub derives: Vec<Ident>,
+    /// Its lifetimes.
+    pub generics: Generics,
     /// `None` for `;`.
     pub fields: Option<Vec<(Ident, Type)>>,
 }
@@ -125,6 +149,8 @@ pub struct Trait {
 /// `impl [of_trait for] target { items }`
 #[derive(Clone, Debug)]
 pub struct Impl {
+    /// Its lifetimes.
+    pub generics: Generics,
     /// The trait, unless the `impl` is inherent.
     pub of_trait: Option<Ident>,
     /// The type that gets the items.
@@ -138,8 +164,17 @@ pub struct Impl {
 pub struct Type {
     /// Its form.
     pub kind: TypeKind,
+    /// The lifetime of a reference, or the lifetime arguments of a name. They mean nothing.
+    pub lifetimes: Vec<Ident>,
     /// Where it stands.
     pub span: Span,
+}
+
+impl Type {
+    /// A type that stands nowhere in the source.
+    pub fn new(kind: TypeKind) -> Type {
+        Type { kind, lifetimes: Vec::new(), span: Span::default() }
+    }
 }
 
 /// The forms of a type.
@@ -149,6 +184,8 @@ pub enum TypeKind {
     Unit,
     /// `i32`, `Point`, `Self`
     Named(Ident),
+    /// `Box<T>`, `Vec<T>`
+    Applied(Ident, Box<Type>),
     /// `[T; N]`
     Array(Box<Type>, Box<Expr>),
     /// `&T`, or `&mut T` if the flag is set.
@@ -224,13 +261,21 @@ pub struct Expr {
     pub span: Span,
 }
 
-/// `name` or `qualifier::name`
+/// `name`, `qualifier::name` or `qualifier::<argument>::name`
 #[derive(Clone, Debug)]
 pub struct Path {
     /// The type or trait before `::`.
     pub qualifier: Option<Box<Ident>>,
+    /// The type argument of the qualifier.
+    pub argument: Option<Box<Type>>,
     /// The last segment.
     pub name: Ident,
+}
+
+impl From<Ident> for Path {
+    fn from(name: Ident) -> Path {
+        Path { qualifier: None, argument: None, name }
+    }
 }
 
 /// The forms of an expression.
@@ -275,7 +320,7 @@ pub enum ExprKind {
     Block(Block),
     /// A whole `else if` chain: one or more conditions with their blocks, then the `else` block.
     If(Vec<(Expr, Block)>, Option<Box<Block>>),
-    /// `while (condition) body`
+    /// `while condition body`
     While(Box<Expr>, Box<Block>),
     /// `loop body`
     Loop(Block),
@@ -337,88 +382,5 @@ impl IntType {
     /// The name, which is also the suffix.
     pub fn name(self) -> &'static str {
         ["i32", "u32", "isize", "usize"][self as usize]
-    }
-}
-
-/// The arithmetic prefix operators.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum UnaryOp {
-    /// `-`
-    Neg,
-    /// `!`
-    Not,
-}
-
-impl UnaryOp {
-    /// The spelling.
-    pub fn symbol(self) -> &'static str {
-        if self == UnaryOp::Neg { "-" } else { "!" }
-    }
-}
-
-/// How tightly a form binds, loosest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Precedence {
-    Jump,
-    Assign,
-    Or,
-    And,
-    Compare,
-    BitOr,
-    BitXor,
-    BitAnd,
-    Shift,
-    Sum,
-    Product,
-    Cast,
-    Prefix,
-    Postfix,
-}
-
-macro_rules! binary_operators {
-    ($($variant:ident $symbol:literal $precedence:ident,)*) => {
-        /// The infix operators.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub enum BinaryOp { $(#[doc = concat!("`", $symbol, "`")] $variant,)* }
-
-        impl BinaryOp {
-            /// The spelling.
-            pub fn symbol(self) -> &'static str {
-                match self { $(Self::$variant => $symbol,)* }
-            }
-
-            pub(super) fn precedence(self) -> Precedence {
-                match self { $(Self::$variant => Precedence::$precedence,)* }
-            }
-        }
-    };
-}
-
-binary_operators! {
-    Add "+" Sum, Sub "-" Sum, Mul "*" Product, Div "/" Product, Rem "%" Product,
-    BitAnd "&" BitAnd, BitOr "|" BitOr, BitXor "^" BitXor, Shl "<<" Shift, Shr ">>" Shift,
-    Eq "==" Compare, Ne "!=" Compare, Lt "<" Compare, Le "<=" Compare, Gt ">" Compare,
-    Ge ">=" Compare, And "&&" And, Or "||" Or,
-}
-
-impl BinaryOp {
-    /// Whether this is one of the six comparisons.
-    pub fn is_comparison(self) -> bool {
-        self.precedence() == Precedence::Compare
-    }
-
-    /// Whether this is `<<` or `>>`.
-    pub fn is_shift(self) -> bool {
-        self.precedence() == Precedence::Shift
-    }
-
-    /// Whether this is `&&` or `||`, which may skip the right operand.
-    pub fn is_lazy(self) -> bool {
-        matches!(self, Self::And | Self::Or)
-    }
-
-    /// Whether this is `&`, `|` or `^`, which also take booleans.
-    pub fn is_bitwise(self) -> bool {
-        matches!(self, Self::BitAnd | Self::BitOr | Self::BitXor)
     }
 }

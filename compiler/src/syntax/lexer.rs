@@ -157,6 +157,7 @@ impl<'a> Lexer<'a> {
 
     fn character(&mut self, kind: TokenKind) -> Scanned {
         self.at += 1;
+        let may_be_lifetime = kind == TokenKind::Char && !matches!(self.rest(), [b'0'..=b'9', ..]);
         let word = self.skip_while(is_word_byte);
         if word == 0 {
             let _ = self.eat(b'\\') && self.eat(b'\'');
@@ -164,7 +165,7 @@ impl<'a> Lexer<'a> {
         }
         match self.eat(b'\'') {
             true => Ok(Some(kind)),
-            false if word > 0 => Err("lifetimes and labels are not part of Rx 2025"),
+            false if word > 0 && may_be_lifetime => Ok(Some(TokenKind::Lifetime)),
             false => Err("unterminated character literal"),
         }
     }
@@ -211,7 +212,8 @@ impl<'a> Lexer<'a> {
             b'&' => self.operator(BitAnd),
             b'|' => self.operator(BitOr),
             b'^' => self.operator(BitXor),
-            b'#' | b'?' | b'@' | b'$' | b'~' => Foreign,
+            b'#' => Pound,
+            b'?' | b'@' | b'$' | b'~' => Foreign,
             0x80.. => {
                 self.skip_while(|byte| !byte.is_ascii());
                 return Err("non-ASCII text is allowed only in comments and literals");

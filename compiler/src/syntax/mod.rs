@@ -3,6 +3,7 @@
 pub mod ast;
 mod lexer;
 mod literal;
+mod operators;
 mod parser;
 mod printer;
 mod token;
@@ -10,6 +11,6 @@ pub mod walk;
 
 pub use ast::Ast;
 pub use lexer::tokenize;
-pub use parser::parse;
+pub use parser::{parse, parse_as};
 pub use printer::print;
 pub use token::{Token, TokenKind};

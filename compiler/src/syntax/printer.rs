@@ -3,6 +3,7 @@
 //! The text parses back to the same tree: parentheses are added wherever the grammar needs them.
 
 use super::ast::*;
+use crate::Edition;
 use std::fmt::Write;
 
 /// Indentation stops growing here, which keeps the text linear in the size of the tree.
@@ -10,7 +11,11 @@ const MAX_INDENT: usize = 40;
 
 /// The source text of `ast`.
 pub fn print(ast: &Ast) -> String {
-    let mut printer = Printer { out: String::new(), indent: 0 };
+    let mut printer = Printer { edition: ast.edition, out: String::new(), indent: 0 };
+    for import in &ast.imports {
+        printer.put(import).put("\n");
+    }
+    printer.put_if(!ast.imports.is_empty(), "\n");
     for (position, item) in ast.items.iter().enumerate() {
         if position > 0 && !both_constants(&ast.items[position - 1], item) {
             printer.put("\n");
@@ -69,7 +74,27 @@ fn is_confusing(op: BinaryOp, operand: &Expr) -> bool {
         && (op.is_shift() || op.is_bitwise())
 }
 
+/// Whether a bare condition would mistake a brace of its own for the body's, or the other way round.
+fn confuses_braces(expr: &Expr) -> bool {
+    use ExprKind::*;
+    match &expr.kind {
+        Struct(..) | Break(_) | Return(_) => true,
+        Binary(_, left, right) | Assign(_, left, right) => {
+            confuses_braces(left) || confuses_braces(right)
+        }
+        Unary(_, inner)
+        | Deref(inner)
+        | Borrow(_, inner)
+        | Cast(inner, _)
+        | MethodCall(inner, ..)
+        | Field(inner, _)
+        | Index(inner, _) => confuses_braces(inner),
+        _ => false,
+    }
+}
+
 struct Printer {
+    edition: Edition,
     out: String,
     indent: usize,
 }
@@ -117,14 +142,7 @@ impl Printer {
             Item::Const(Const { name, ty, value }) => {
                 self.put("const ").put(&name.text).put(": ").ty(ty).initialiser(value);
             }
-            Item::Struct(Struct { name, fields: None }) => {
-                self.put("struct ").put(&name.text).put(";");
-            }
-            Item::Struct(Struct { name, fields: Some(fields) }) => {
-                self.put("struct ").put(&name.text).put(" ").lines(fields, |this, (name, ty)| {
-                    this.put(&name.text).put(": ").ty(ty).put(",");
-                });
-            }
+            Item::Struct(definition) => self.structure(definition),
             Item::Enum(Enum { name, variants }) => {
                 self.put("enum ").put(&name.text).put(" ").lines(variants, |this, variant| {
                     this.put(&variant.text).put(",");
@@ -133,26 +151,53 @@ impl Printer {
             Item::Trait(Trait { name, items }) => {
                 self.put("trait ").put(&name.text).put(" ").lines(items, Self::item);
             }
-            Item::Impl(Impl { of_trait, target, items }) => {
-                self.put("impl ");
+            Item::Impl(Impl { generics, of_trait, target, items }) => {
+                self.put("impl").put(&generics.parameters).put(" ");
                 if let Some(name) = of_trait {
                     self.put(&name.text).put(" for ");
                 }
-                self.ty(target).put(" ").lines(items, Self::item);
+                self.ty(target).clause(generics).put(" ").lines(items, Self::item);
             }
         }
     }
 
+    fn structure(&mut self, Struct { name, derives, generics, fields }: &Struct) {
+        if !derives.is_empty() {
+            self.put("#[derive(").names(derives).put(")]").new_line();
+        }
+        self.put("struct ").put(&name.text).put(&generics.parameters).clause(generics);
+        match fields {
+            None => _ = self.put(";"),
+            Some(fields) => self.put(" ").lines(fields, |this, (name, ty)| {
+                this.put(&name.text).put(": ").ty(ty).put(",");
+            }),
+        }
+    }
+
+    fn names(&mut self, names: &[Ident]) -> &mut Self {
+        self.commas(names, |this, name| _ = this.put(&name.text))
+    }
+
+    fn clause(&mut self, generics: &Generics) -> &mut Self {
+        self.put_if(!generics.clause.is_empty(), " ").put(&generics.clause)
+    }
+
+    fn lifetime(&mut self, lifetime: Option<&Ident>) -> &mut Self {
+        if let Some(name) = lifetime { self.put(&name.text).put(" ") } else { self }
+    }
+
     fn function(&mut self, function: &Function) {
-        self.put_if(function.is_const, "const ").put("fn ").put(&function.name.text).put("(");
-        if let Some(Receiver { by_reference, mutable, ty, .. }) = &function.receiver {
-            self.put_if(*by_reference, "&").put_if(*mutable, "mut ").put("self");
+        self.put_if(function.is_const, "const ").put("fn ").put(&function.name.text);
+        self.put(&function.generics.parameters).put("(");
+        if let Some(Receiver { by_reference, lifetime, mutable, ty, .. }) = &function.receiver {
+            self.put_if(*by_reference, "&").lifetime(lifetime.as_ref());
+            self.put_if(*mutable, "mut ").put("self");
             self.optional_type(": ", ty).put_if(!function.params.is_empty(), ", ");
         }
         self.commas(&function.params, |this, param| {
             this.pattern(&param.pattern).put(": ").ty(&param.ty);
         });
-        self.put(")").optional_type(" -> ", &function.result);
+        self.put(")").optional_type(" -> ", &function.result).clause(&function.generics);
         match &function.body {
             Some(body) => self.put(" ").block(body),
             None => self.put(";"),
@@ -170,9 +215,15 @@ impl Printer {
     fn ty(&mut self, ty: &Type) -> &mut Self {
         match &ty.kind {
             TypeKind::Unit => self.put("()"),
-            TypeKind::Named(name) => self.put(&name.text),
+            TypeKind::Named(name) if ty.lifetimes.is_empty() => self.put(&name.text),
+            TypeKind::Named(name) => self.put(&name.text).put("<").names(&ty.lifetimes).put(">"),
+            TypeKind::Applied(name, argument) => {
+                self.put(&name.text).put("<").ty(argument).put(">")
+            }
             TypeKind::Array(element, len) => self.put("[").ty(element).put("; ").expr(len).put("]"),
-            TypeKind::Reference(mutable, to) => self.put("&").put_if(*mutable, "mut ").ty(to),
+            TypeKind::Reference(mutable, to) => {
+                self.put("&").lifetime(ty.lifetimes.first()).put_if(*mutable, "mut ").ty(to)
+            }
         }
     }
 
@@ -234,10 +285,7 @@ impl Printer {
             ExprKind::Unit => self.put("()"),
             ExprKind::Underscore => self.put("_"),
             ExprKind::Literal(literal) => self.literal(literal),
-            ExprKind::Path(Path { qualifier: None, name }) => self.put(&name.text),
-            ExprKind::Path(Path { qualifier: Some(qualifier), name }) => {
-                self.put(&qualifier.text).put("::").put(&name.text)
-            }
+            ExprKind::Path(path) => self.path(path),
             ExprKind::Unary(op, operand) => self.put(op.symbol()).operand(Prefix, operand),
             ExprKind::Deref(operand) => self.put("*").operand(Prefix, operand),
             ExprKind::Borrow(mutable, operand) => {
@@ -271,12 +319,11 @@ impl Printer {
             ExprKind::Block(block) => self.block(block),
             ExprKind::If(arms, otherwise) => {
                 for (position, (condition, body)) in arms.iter().enumerate() {
-                    self.put_if(position > 0, " else ").put("if (").expr(condition);
-                    self.put(") ").block(body);
+                    self.put_if(position > 0, " else ").put("if ").condition(condition).block(body);
                 }
                 if let Some(body) = otherwise { self.put(" else ").block(body) } else { self }
             }
-            ExprKind::While(test, body) => self.put("while (").expr(test).put(") ").block(body),
+            ExprKind::While(test, body) => self.put("while ").condition(test).block(body),
             ExprKind::Loop(body) => self.put("loop ").block(body),
             ExprKind::Break(None) => self.put("break"),
             ExprKind::Break(Some(value)) => self.put("break ").expr(value),
@@ -284,6 +331,21 @@ impl Printer {
             ExprKind::Return(None) => self.put("return"),
             ExprKind::Return(Some(value)) => self.put("return ").expr(value),
         }
+    }
+
+    fn path(&mut self, Path { qualifier, argument, name }: &Path) -> &mut Self {
+        if let Some(qualifier) = qualifier {
+            self.put(&qualifier.text).put("::");
+        }
+        if let Some(argument) = argument {
+            self.put("<").ty(argument).put(">::");
+        }
+        self.put(&name.text)
+    }
+
+    fn condition(&mut self, condition: &Expr) -> &mut Self {
+        self.grouped(self.edition == Edition::E2025 || confuses_braces(condition), condition)
+            .put(" ")
     }
 
     fn binary(&mut self, op: BinaryOp, left: &Expr, right: &Expr) -> &mut Self {

@@ -19,6 +19,8 @@ macro_rules! tokens {
         pub enum TokenKind {
             /// A name.
             Ident,
+            /// A lifetime or a label.
+            Lifetime,
             /// An integer literal.
             Int,
             /// A character literal.
@@ -49,7 +51,7 @@ macro_rules! tokens {
                     "abstract" | "async" | "await" | "become" | "box" | "crate" | "do" | "dyn"
                     | "extern" | "final" | "in" | "macro" | "match" | "mod" | "move" | "override"
                     | "priv" | "pub" | "static" | "super" | "try" | "type" | "typeof" | "unsafe"
-                    | "unsized" | "use" | "virtual" | "where" | "yield" => Self::Foreign,
+                    | "unsized" | "virtual" | "yield" => Self::Foreign,
                     _ => Self::Ident,
                 }
             }
@@ -60,6 +62,7 @@ macro_rules! tokens {
                     $(Self::$keyword => concat!("`", $word, "`"),)*
                     $(Self::$mark => concat!("`", $symbol, "`"),)*
                     Self::Ident => "an identifier",
+                    Self::Lifetime => "a lifetime",
                     _ => "another token",
                 }
             }
@@ -72,10 +75,11 @@ tokens! {
         As "as" Break "break" Const "const" Continue "continue" Else "else" Enum "enum"
         False "false" Fn "fn" For "for" If "if" Impl "impl" Let "let" Loop "loop" Mut "mut"
         Ref "ref" Return "return" SelfValue "self" SelfType "Self" Struct "struct" Trait "trait"
-        True "true" While "while" Underscore "_"
+        True "true" Use "use" Where "where" While "while" Underscore "_"
     }
     marks {
         OpenParen "(" CloseParen ")" OpenBracket "[" CloseBracket "]" OpenBrace "{" CloseBrace "}"
         Comma "," Semicolon ";" Colon ":" PathSeparator "::" Dot "." Arrow "->" Equals "=" Bang "!"
+        Pound "#"
     }
 }

@@ -79,7 +79,7 @@ macro_rules! traversal {
                     visitor.ty(element);
                     visitor.expr(length);
                 }
-                TypeKind::Reference(_, target) => visitor.ty(target),
+                TypeKind::Applied(_, inner) | TypeKind::Reference(_, inner) => visitor.ty(inner),
             }
         }
 
@@ -107,7 +107,8 @@ macro_rules! traversal {
         pub fn expr<$($life)?>(visitor: &mut impl Visitor<$($life)?>, node: &$($life)? $($mutability)? Expr) {
             use ExprKind::*;
             match &$($mutability)? node.kind {
-                Unit | Underscore | Literal(_) | Path(_) | Continue => {}
+                Unit | Underscore | Literal(_) | Continue => {}
+                Path(path) => path.argument.$iter().for_each(|child| visitor.ty(child)),
                 Unary(_, child) | Deref(child) | Borrow(_, child) | Field(child, _) => {
                     visitor.expr(child);
                 }

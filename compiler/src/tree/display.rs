@@ -1,7 +1,7 @@
 //! The typed tree as text that reads like Rx, by way of a syntax tree and its printer.
 
 use super::{
-    Block, Constant, Expr, ExprKind, Function, Intrinsic, LocalId, Program, Stmt, StmtKind,
+    Block, Constant, Expr, ExprKind, Function, HeapOp, Intrinsic, LocalId, Program, Stmt, StmtKind,
 };
 use super::{TextId, Ty, TyKind, UnaryOp};
 use crate::syntax::ast::{self, ExprKind as Syntax, Ident, Item, Literal};
@@ -15,12 +15,13 @@ impl fmt::Display for Program {
             self.functions.iter().map(|function| Unparser { program: self, function }.item());
         f.write_str(&crate::syntax::print(&ast::Ast {
             items: constants.chain(functions).collect(),
+            ..ast::Ast::default()
         }))
     }
 }
 
 fn named(text: impl Into<String>) -> Syntax {
-    Syntax::Path(ast::Path { qualifier: None, name: Ident::new(text) })
+    Syntax::Path(Ident::new(text).into())
 }
 
 fn boxed(kind: Syntax) -> Box<ast::Expr> {
@@ -29,10 +30,7 @@ fn boxed(kind: Syntax) -> Box<ast::Expr> {
 
 impl Program {
     fn written_type(&self, ty: Ty) -> ast::Type {
-        ast::Type {
-            kind: ast::TypeKind::Named(Ident::new(self.types.name(ty))),
-            span: ast::Span::default(),
-        }
+        ast::Type::new(ast::TypeKind::Named(Ident::new(self.types.name(ty))))
     }
 
     fn constant_item(&self, Constant { name, ty, cells }: &Constant) -> Item {
@@ -97,6 +95,7 @@ impl Unparser<'_> {
         Item::Function(ast::Function {
             is_const: false,
             name: Ident::new(name),
+            generics: ast::Generics::default(),
             receiver: None,
             params: (0..*param_count).map(param).collect(),
             result: (body.ty != Ty::UNIT).then(|| self.program.written_type(body.ty)),
@@ -184,6 +183,7 @@ impl Unparser<'_> {
             ExprKind::Intrinsic(which, args) => {
                 Syntax::Call(boxed(named(intrinsic_name(*which))), self.list(args))
             }
+            ExprKind::Heap(op, args) => Syntax::Call(boxed(named(heap_name(*op))), self.list(args)),
             ExprKind::Array(elements) => Syntax::Array(self.list(elements)),
             ExprKind::Repeat(element) => Syntax::Repeat(
                 self.expr(element),
@@ -230,5 +230,16 @@ fn intrinsic_name(which: Intrinsic) -> &'static str {
         Intrinsic::Length => "str::len",
         Intrinsic::Append => "String::append",
         Intrinsic::Compare => "str::cmp",
+    }
+}
+
+fn heap_name(op: HeapOp) -> &'static str {
+    match op {
+        HeapOp::NewBox => "Box::new",
+        HeapOp::NewVec => "Vec::new",
+        HeapOp::Length => "Vec::len",
+        HeapOp::Push => "Vec::push",
+        HeapOp::Remove => "Vec::remove",
+        HeapOp::CopyVec => "Vec::copy",
     }
 }

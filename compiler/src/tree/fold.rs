@@ -3,7 +3,7 @@
 //! An operation that would fault, such as `MIN / -1`, is left for the running program.
 
 use super::visit::{self, VisitorMut};
-use super::{BinaryOp, Block, ConstId, Constant, Expr, ExprKind, Program, StmtKind, Types};
+use super::{BinaryOp, Block, ConstId, Constant, Expr, ExprKind, Program, StmtKind, TyKind, Types};
 use crate::context::Context;
 use index_vec::IndexVec;
 
@@ -77,8 +77,8 @@ impl Folder<'_, '_> {
             }
             ExprKind::Index(base, index) => {
                 let position = u32::try_from(index.as_literal()?).ok()?;
-                (position < self.types.array(base.ty).1)
-                    .then_some((base, position as usize * size))?
+                let TyKind::Array(_, length) = self.types[base.ty] else { return None };
+                (position < length).then_some((base, position as usize * size))?
             }
             _ => return None,
         };

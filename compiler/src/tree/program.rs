@@ -136,9 +136,9 @@ pub enum ExprKind {
     Local(LocalId),
     /// A field of a place, by position.
     Field(Box<Expr>, usize),
-    /// An element of a place.
+    /// An element of an array or a vector. A vector is read only after the index is known.
     Index(Box<Expr>, Box<Expr>),
-    /// The target of a reference. With the type `str`, the very text that the operand is.
+    /// The target of a reference or a box. With the type `str`, the very text that the operand is.
     Deref(Box<Expr>),
     /// A value put in a nameless local, which lives until the function returns or this
     /// expression starts again.
@@ -158,6 +158,8 @@ pub enum ExprKind {
     Call(FnId, Vec<Expr>),
     /// A built-in operation.
     Intrinsic(Intrinsic, Vec<Expr>),
+    /// An operation on a box or a vector.
+    Heap(HeapOp, Vec<Expr>),
     /// An array of these elements.
     Array(Vec<Expr>),
     /// An array of copies of one value.
@@ -208,6 +210,31 @@ pub enum Intrinsic {
     Append,
     /// `(text, text) -> i32`: -1, 0 or 1.
     Compare,
+}
+
+/// An operation on the heap. It looks at its vector only after all its operands are known.
+///
+/// Nothing is freed, and a move copies only the address. A full vector moves to a buffer of twice
+/// its length, or of [`HeapOp::FIRST_CAPACITY`] elements if it is empty.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HeapOp {
+    /// `(T) -> Box<T>`
+    NewBox,
+    /// `() -> Vec<T>`, which has no buffer yet.
+    NewVec,
+    /// `(&Vec<T>) -> usize`
+    Length,
+    /// `(&mut Vec<T>, T)`
+    Push,
+    /// `(&mut Vec<T>, usize) -> T`
+    Remove,
+    /// `(&Vec<T>) -> Vec<T>`: the same elements, copied as by a move, in a buffer that they fill.
+    CopyVec,
+}
+
+impl HeapOp {
+    /// The room that an empty vector makes when it grows.
+    pub const FIRST_CAPACITY: u32 = 4;
 }
 
 impl Expr {

@@ -1,6 +1,7 @@
 //! Types, interned so that equal types have equal handles, and their layout in memory.
 
 use super::IntType;
+use crate::limits::SIZE_BOUND;
 use crate::target::Xlen;
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
@@ -44,6 +45,10 @@ pub enum TyKind {
     Array(Ty, u32),
     /// `&T`, or `&mut T` if the flag is set.
     Ref(bool, Ty),
+    /// `Box<T>`: the address of its contents.
+    Box(Ty),
+    /// `Vec<T>`: the address of its buffer, its length and its capacity, a word each.
+    Vec(Ty),
     /// A struct.
     Struct(StructId),
     /// An enum.
@@ -171,13 +176,15 @@ impl Types {
 
     /// A handle that differs from all others.
     pub(crate) fn add(&mut self, kind: TyKind) -> Ty {
+        let word = self.xlen.bytes();
         let scalar = |size| Some(Layout { size, align: size, cells: 1 });
         self.layouts.push(match kind {
             TyKind::Bool => scalar(1),
             TyKind::Int(IntType::I32 | IntType::U32) | TyKind::Char | TyKind::Enum(_) => scalar(4),
-            TyKind::Int(_) | TyKind::Ref(..) | TyKind::Str | TyKind::String => {
-                scalar(self.xlen.bytes())
+            TyKind::Int(_) | TyKind::Ref(..) | TyKind::Box(_) | TyKind::Str | TyKind::String => {
+                scalar(word)
             }
+            TyKind::Vec(_) => Some(Layout { size: 3 * word, align: word, cells: 3 }),
             TyKind::Unit | TyKind::Never | TyKind::CStr | TyKind::Error => {
                 Some(Layout { size: 0, align: 1, cells: 0 })
             }
@@ -191,9 +198,9 @@ impl Types {
         self.layouts[ty].expect("analysis lays out every type that has values")
     }
 
-    /// Whether this is an array or a struct.
+    /// Whether this is an array, a struct or a vector.
     pub fn is_aggregate(&self, ty: Ty) -> bool {
-        matches!(self[ty], TyKind::Array(..) | TyKind::Struct(_))
+        matches!(self[ty], TyKind::Array(..) | TyKind::Struct(_) | TyKind::Vec(_))
     }
 
     /// The range of an integer, a boolean, a character or an enum.
@@ -217,6 +224,20 @@ impl Types {
         (element, length)
     }
 
+    /// What an array, a reference, a box or a vector holds.
+    pub fn content(&self, ty: Ty) -> Option<Ty> {
+        use TyKind::{Array, Box, Ref, Vec};
+        match self[ty] {
+            Array(inner, _) | Ref(_, inner) | Box(inner) | Vec(inner) => Some(inner),
+            _ => None,
+        }
+    }
+
+    /// The most elements of this type that a vector can hold.
+    pub fn longest_vector(&self, element: Ty) -> u32 {
+        (SIZE_BOUND as u32 - 1) / self.layout(element).size.max(1)
+    }
+
     /// The type as it is written.
     pub fn name(&self, ty: Ty) -> String {
         match self[ty] {
@@ -231,6 +252,8 @@ impl Types {
             TyKind::Array(element, length) => format!("[{}; {length}]", self.name(element)),
             TyKind::Ref(false, target) => format!("&{}", self.name(target)),
             TyKind::Ref(true, target) => format!("&mut {}", self.name(target)),
+            TyKind::Box(content) => format!("Box<{}>", self.name(content)),
+            TyKind::Vec(element) => format!("Vec<{}>", self.name(element)),
             TyKind::Struct(id) => self.structs[id].name.clone(),
             TyKind::Enum(id) => self.enums[id].name.clone(),
             TyKind::Infer(Some(known)) => self.name(known),

@@ -43,7 +43,7 @@ macro_rules! traversal {
                     visitor.expr(left);
                     visitor.expr(right);
                 }
-                Call(_, children) | Intrinsic(_, children) | Array(children) => {
+                Call(_, children) | Intrinsic(_, children) | Heap(_, children) | Array(children) => {
                     children.$iter().for_each(|child| visitor.expr(child));
                 }
                 Struct(fields) => fields.$iter().for_each(|(_, child)| visitor.expr(child)),

@@ -2,6 +2,7 @@
 
 mod command;
 mod diagnostics;
+mod editions;
 mod faults;
 mod filetests;
 mod limits;

@@ -14,6 +14,7 @@ mod choices;
 mod features;
 mod model;
 mod numbers;
+mod ownership;
 mod print;
 mod program;
 mod rule_shapes;
@@ -28,7 +29,7 @@ use choices::Choices;
 pub use features::{Feature, Features, Probe, UnknownFeature};
 pub use program::{Invalid, Program};
 pub use rule_shapes::{RuleShapes, rule_samples};
-pub use rust::to_rust;
+pub use rust::{to_rust, to_rust_as};
 pub use settings::Settings;
 pub use variants::Mistake;
 
@@ -42,6 +43,9 @@ pub fn bytes(seed: u64, index: u64, settings: &Settings) -> Vec<u8> {
 pub fn generate(bytes: &mut Unstructured, settings: &Settings) -> Program {
     let (mut module, rest) = build::build(Choices::take(bytes), settings);
     rest.give_back(bytes);
+    if settings.edition == rxc::Edition::E2026 {
+        ownership::spell_out(&mut module);
+    }
     let transcript = run::settle(&mut module);
     Program::new(module, transcript)
 }

@@ -14,6 +14,8 @@ use std::fmt;
 pub struct Program {
     /// The Rx source.
     pub source: String,
+    /// The edition that the source is written in.
+    pub edition: rxc::Edition,
     /// Its standard input.
     pub input: Vec<u8>,
     /// The features that it was allowed to use.
@@ -56,6 +58,7 @@ impl Program {
         Program {
             source: print(&module),
             input: transcript.input.into_bytes(),
+            edition: module.edition,
             features: module.features,
             output: transcript.output.into_bytes(),
             exit_code: transcript.exit_code,

@@ -2,6 +2,7 @@
 
 use crate::features::Features;
 use crate::rule_shapes::RuleShapes;
+use rxc::Edition;
 use rxc::rules::RuleSet;
 use rxc::target::Xlen;
 use std::sync::Arc;
@@ -11,6 +12,8 @@ use std::sync::Arc;
 /// Cloning is cheap, so a campaign can change `xlen` for each program.
 #[derive(Clone)]
 pub struct Settings {
+    /// The edition that programs are written in. They use only the features that it has.
+    pub edition: Edition,
     /// The features that programs may use. The default is all of them, since each one that is left
     /// out hides bugs. Outside compilers get [`Features::portable`].
     pub features: Features,
@@ -27,7 +30,13 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Settings {
-        Settings { features: Features::all(), xlen: None, size: 2400, rule_shapes: None }
+        Settings {
+            edition: Edition::default(),
+            features: Features::all(),
+            xlen: None,
+            size: 2400,
+            rule_shapes: None,
+        }
     }
 }
 

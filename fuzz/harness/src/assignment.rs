@@ -5,6 +5,7 @@ use crate::constructs::Constructs;
 use crate::failure::Engine;
 use crate::trial::{Expect, Trial};
 use arbitrary::Unstructured;
+use rxc::Edition;
 use rxc::opt::{PASSES, Pass, Pipeline};
 use rxc::target::{Capability, Target};
 use rxgen::{Features, Program, Settings};
@@ -22,6 +23,8 @@ const STEERING_ATTEMPTS: u64 = 200;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Plan {
     pub seed: u64,
+    #[serde(with = "as_text", default)]
+    pub edition: Edition,
     /// Without one, each program draws its own.
     #[serde(with = "as_text::optional")]
     pub target: Option<Target>,
@@ -78,6 +81,7 @@ impl Assignment {
         let target = plan.draw_target(&mut random);
         let portable = plan.is_portable();
         let settings = Settings {
+            edition: plan.edition,
             features: plan.features,
             xlen: (!portable).then_some(target.xlen),
             size: plan.size,
@@ -117,7 +121,7 @@ impl Assignment {
             return best;
         }
         let known_in = |program: &Program| {
-            let present = Constructs::of(&program.source);
+            let present = Constructs::of(&program.source, program.edition);
             self.avoid.iter().filter(|known| known.is_within(&present)).count()
         };
         let mut fewest = known_in(&best);
@@ -141,7 +145,11 @@ impl Assignment {
 /// A trial of our own engines, which also holds them to the generator's evaluator.
 pub(crate) fn trial_of(program: &Program, target: Target) -> Trial {
     let expect = Expect::answer(program.output.clone(), program.exit_code);
-    Trial { input: program.input.clone(), ..Trial::new(program.source.clone(), expect, target) }
+    Trial {
+        input: program.input.clone(),
+        edition: program.edition,
+        ..Trial::new(program.source.clone(), expect, target)
+    }
 }
 
 /// A pipeline other than the standard one: either that with passes left out, or any order.
@@ -177,7 +185,15 @@ mod tests {
 
     fn drawn(count: u64) -> impl Iterator<Item = Drawn> {
         let (features, engines) = (Features::all(), Engine::OWN.into());
-        let plan = Plan { seed: 1, target: None, features, size: 600, rule_shapes: false, engines };
+        let plan = Plan {
+            seed: 1,
+            edition: Edition::default(),
+            target: None,
+            features,
+            size: 600,
+            rule_shapes: false,
+            engines,
+        };
         let assignment = move |index| Assignment { plan: plan.clone(), index, avoid: Vec::new() };
         (0..count).map(move |index| assignment(index).draw(&Settings::default(), &[]))
     }

@@ -7,6 +7,7 @@ use crate::outside::{References, Shell, require_tools};
 use crate::trial::Expect;
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
 use rayon::prelude::*;
+use rxc::Edition;
 use rxc::context::Context;
 use rxc::ir::Module;
 use rxc::opt::{PASSES, Pass, Pipeline};
@@ -68,6 +69,7 @@ impl Benchmark {
     /// Measures the cases under `paths`, and the contribution of each of `passes`.
     pub fn measure(
         paths: &[PathBuf],
+        edition: Edition,
         target: Target,
         rules: &RuleSet,
         passes: &[Pass],
@@ -76,7 +78,7 @@ impl Benchmark {
         let mut kernels = Vec::new();
         for path in paths {
             for path in Case::find(path)? {
-                kernels.push(Kernel::load(&path, target, rules)?);
+                kernels.push(Kernel::load(&path, edition, target, rules)?);
             }
         }
         ensure!(!kernels.is_empty(), "there is no .rx file to measure");
@@ -128,13 +130,13 @@ fn mean_ratio(pairs: &[[Work<u64>; 2]]) -> Work<f64> {
 }
 
 impl<'a> Kernel<'a> {
-    fn load(path: &Path, target: Target, rules: &'a RuleSet) -> Result<Self> {
-        let (case, shown) = (Case::load(path)?, path.display().to_string());
+    fn load(path: &Path, edition: Edition, target: Target, rules: &'a RuleSet) -> Result<Self> {
+        let (case, shown) = (Case::load(path, edition)?, path.display().to_string());
         let Expect::Runs { output: Some(output), exit } = case.expect else {
             bail!("{shown}: a kernel needs its expected output in a .out file");
         };
         let target = case.target.unwrap_or(target);
-        let program = rxc::analyze(&case.source, target.xlen)
+        let program = rxc::analyze_as(&case.source, case.edition, target.xlen)
             .map_err(|errors| anyhow!(errors.render(&shown, &case.source, false)))?;
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let truth = Answer::exited(output, exit.unwrap_or(0)).loosened();

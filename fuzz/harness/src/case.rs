@@ -2,7 +2,8 @@
 
 use crate::failure::Engine;
 use crate::trial::{Expect, Trial};
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
+use rxc::Edition;
 use rxc::target::Target;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -13,6 +14,7 @@ pub(crate) struct Case {
     pub source: String,
     pub input: Vec<u8>,
     pub expect: Expect,
+    pub edition: Edition,
     pub target: Option<Target>,
     pub passes: Option<Vec<String>>,
 }
@@ -31,7 +33,8 @@ impl Case {
         Ok(found)
     }
 
-    pub fn load(path: &Path) -> Result<Case> {
+    /// The case is in `edition` unless it says otherwise.
+    pub fn load(path: &Path, edition: Edition) -> Result<Case> {
         let source = rxc::source::read_file(path, rxc::limits::MAX_SOURCE_BYTES)
             .with_context(|| path.display().to_string())?;
         let input = read_optional(&path.with_extension("in"))?.unwrap_or_default();
@@ -42,7 +45,7 @@ impl Case {
             .rev()
             .find_map(|folder| expectation(folder.to_str()?))
             .unwrap_or(Expect::Runs { exit: output.as_ref().map(|_| 0), output });
-        let mut case = Case { source, input, expect, target: None, passes: None };
+        let mut case = Case { source, input, expect, edition, target: None, passes: None };
         for setting in header(&case.source).unwrap_or_default().to_owned().split_whitespace() {
             case.set(setting).with_context(|| format!("{}:1: `{setting}`", path.display()))?;
         }
@@ -51,7 +54,7 @@ impl Case {
 
     fn set(&mut self, setting: &str) -> Result<()> {
         match setting.split_once('=') {
-            Some(("edition", edition)) => require_edition(edition)?,
+            Some(("edition", edition)) => self.edition = edition.parse()?,
             Some(("target", isa)) => self.target = Some(isa.parse()?),
             Some(("passes", names)) => {
                 self.passes = Some(names.split_terminator(',').map(String::from).collect());
@@ -74,6 +77,7 @@ impl Case {
     pub fn trial(&self, target: Target, engines: &[Engine]) -> Trial {
         Trial {
             input: self.input.clone(),
+            edition: self.edition,
             passes: self.passes.clone(),
             thorough: true,
             engines: engines.to_vec(),
@@ -105,9 +109,12 @@ impl Case {
             Expect::Runs { exit: Some(code @ 1..), .. } => Some(format!("exit={code}")),
             _ => None,
         };
+        let edition =
+            (self.edition != Edition::default()).then(|| format!("edition={}", self.edition));
         let target = self.target.map(|target| format!("target={target}"));
         let passes = self.passes.as_ref().map(|names| format!("passes={}", names.join(",")));
-        let settings: Vec<String> = [target, passes, expectation].into_iter().flatten().collect();
+        let settings: Vec<String> =
+            [edition, target, passes, expectation].into_iter().flatten().collect();
         let body = match header(&self.source) {
             Some(_) => self.source.split_once('\n').map_or("", |(_, body)| body),
             None => &self.source,
@@ -126,16 +133,11 @@ impl From<&Trial> for Case {
             source: trial.source.clone(),
             input: trial.input.clone(),
             expect: trial.expect.clone(),
+            edition: trial.edition,
             target: Some(trial.target),
             passes: trial.passes.clone(),
         }
     }
-}
-
-pub(crate) fn require_edition(edition: &str) -> Result<()> {
-    ensure!(edition != "2026", "edition 2026 is not supported yet");
-    ensure!(edition == "2025", "unknown edition `{edition}`: expected 2025");
-    Ok(())
 }
 
 fn header(source: &str) -> Option<&str> {

@@ -21,9 +21,9 @@ const LARGE_NUMBER: u64 = 2048;
 pub(crate) struct Constructs(BTreeSet<String>);
 
 impl Constructs {
-    pub fn of(source: &str) -> Constructs {
+    pub fn of(source: &str, edition: rxc::Edition) -> Constructs {
         let mut found = Constructs::default();
-        let Ok(ast) = rxc::syntax::parse(source) else { return found };
+        let Ok(ast) = rxc::syntax::parse_as(source, edition) else { return found };
         let nodes = Nodes::of(&ast);
         nodes.items.iter().for_each(|item| found.item(item));
         nodes.types.iter().for_each(|ty| found.ty(ty));
@@ -93,6 +93,7 @@ impl Constructs {
             }
             TypeKind::Reference(..) => self.add("reference"),
             TypeKind::Unit => self.add("unit"),
+            TypeKind::Applied(name, _) => self.add(&name.text),
         }
     }
 
@@ -101,6 +102,7 @@ impl Constructs {
             StmtKind::Item(_) => self.add("nested item"),
             StmtKind::Let(binding) => {
                 self.add_if(binding.value.is_none(), "let without a value");
+                self.add_if(binding.ty.is_none(), "let without a type");
                 let is_plain =
                     matches!(binding.pattern, Pattern::Binding { by_reference: false, .. });
                 self.add_if(!is_plain, "pattern");
@@ -188,7 +190,8 @@ mod tests {
 
     #[test]
     fn boilerplate_counts_for_nothing() {
-        let of = |body| Constructs::of(&format!("fn main() {{ {body} exit(0); }}"));
+        let of =
+            |body| Constructs::of(&format!("fn main() {{ {body} exit(0); }}"), rxc::Edition::E2025);
         assert_eq!(of("let a: i32 = getInt() + -1; printInt(a);").to_string(), "plain code");
         let swap = of("p = P { x: p.y, y: p.x };");
         assert_eq!(swap.to_string(), "assignment, literal that reads its target");

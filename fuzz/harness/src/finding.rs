@@ -150,7 +150,7 @@ pub(crate) fn replay_command(case: &Path, engine: Engine, setup: &Setup) -> Stri
 pub(crate) fn file_as_regression(folder: &Path, name: &str, corpus: &Path) -> Result<PathBuf> {
     let is_plain = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
     ensure!(!name.is_empty() && name.chars().all(is_plain), "a name has letters, digits, _ and -");
-    let mut case = Case::load(&folder.join("reduced.rx"))?;
+    let mut case = Case::load(&folder.join("reduced.rx"), rxc::Edition::default())?;
     let note = fs::read_to_string(folder.join("README.txt")).context("not a finding's folder")?;
     let body = case.source.lines().skip_while(|line| line.starts_with("// assay:"));
     let body: String = body.map(|line| format!("{line}\n")).collect();

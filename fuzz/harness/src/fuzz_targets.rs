@@ -8,6 +8,7 @@ use crate::check::{Activity, Checker};
 use crate::failure::Engine;
 use crate::trial::{Expect, Trial};
 use arbitrary::{Arbitrary, Unstructured};
+use rxc::Edition;
 use rxc::context::Context;
 use rxc::interp::{Limits, Stop, run_ir};
 use rxc::limits::with_large_stack;
@@ -51,7 +52,13 @@ fn spread(input: &[u8], settings: &Settings) -> Vec<u8> {
 fn decode(mode: u8, input: &[u8]) -> Trial {
     // Coverage tells more about a small program, and more of them fit in a second.
     let size = if mode == REGALLOC { 2400 } else { 800 };
-    let settings = Settings { size, ..SETTINGS.clone() };
+    // The fourth byte is the last of those that pick the stream.
+    let edition = if input.get(3).is_some_and(|byte| byte % 4 == 3) {
+        Edition::E2026
+    } else {
+        Edition::E2025
+    };
+    let settings = Settings { edition, size, ..SETTINGS.clone() };
     let bytes = spread(input, &settings);
     let bytes = &mut Unstructured::new(&bytes);
     let targets: Vec<Target> = Target::all().collect();
@@ -92,12 +99,20 @@ impl<const MODE: u8> Generated<MODE> {
 /// What an artifact stands for, under each target that it may have come from.
 pub(crate) fn trials_of_artifact(bytes: &[u8]) -> Vec<Trial> {
     let generated = [DIFFERENTIAL, PASSES, REGALLOC].map(|mode| decode(mode, bytes));
-    let text = std::str::from_utf8(bytes).ok().map(trial_of_text);
-    text.into_iter().chain(generated).collect()
+    let text = std::str::from_utf8(bytes)
+        .into_iter()
+        .flat_map(|text| EDITIONS.map(|edition| trial_of_text(text, edition)));
+    text.chain(generated).collect()
 }
 
-fn trial_of_text(source: &str) -> Trial {
-    Trial { steps: TEXT_STEPS, ..Trial::new(source.to_owned(), Expect::Unknown, Target::RV64IM) }
+const EDITIONS: [Edition; 2] = [Edition::E2025, Edition::E2026];
+
+fn trial_of_text(source: &str, edition: Edition) -> Trial {
+    Trial {
+        edition,
+        steps: TEXT_STEPS,
+        ..Trial::new(source.to_owned(), Expect::Unknown, Target::RV64IM)
+    }
 }
 
 fn check(trial: &Trial) {
@@ -110,18 +125,18 @@ fn check(trial: &Trial) {
 /// Any text: errors can be shown, what parses prints and parses again, and what runs compiles
 /// correctly.
 pub fn frontend(source: &str) {
-    let work = || {
-        if let Ok(ast) = syntax::parse(source) {
+    let work = |edition| {
+        if let Ok(ast) = syntax::parse_as(source, edition) {
             let printed = syntax::print(&ast);
-            let again = syntax::parse(&printed).expect("printed text parses");
+            let again = syntax::parse_as(&printed, edition).expect("printed text parses");
             assert_eq!(printed, syntax::print(&again));
         }
-        match rxc::analyze(source, Target::RV64IM.xlen) {
-            Ok(_) => check(&trial_of_text(source)),
+        match rxc::analyze_as(source, edition, Target::RV64IM.xlen) {
+            Ok(_) => check(&trial_of_text(source, edition)),
             Err(errors) => assert!(!errors.render("fuzz.rx", source, false).is_empty()),
         }
     };
-    with_large_stack(work).expect("a thread can be started");
+    with_large_stack(|| EDITIONS.map(work)).expect("a thread can be started");
 }
 
 /// Any text as IR: a well-formed module prints and parses again, and if it runs to its end, so does

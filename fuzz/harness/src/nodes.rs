@@ -181,17 +181,39 @@ pub(crate) fn splice(ast: &mut Ast, span: Span, replace: impl Fn(Stmt) -> Vec<St
 /// The name, if the expression is just that.
 pub(crate) fn plain_name(expr: &Expr) -> Option<&str> {
     match &expr.kind {
-        ExprKind::Path(Path { qualifier: None, name }) => Some(&name.text),
+        ExprKind::Path(Path { qualifier: None, name, .. }) => Some(&name.text),
         _ => None,
     }
 }
 
-/// The last name of the function or the method that the expression calls.
+/// The names of the I/O builtins that both editions know, and those that 2026 prefers.
+const SPELLINGS: [[&str; 2]; 3] =
+    [["getInt", "get_i32"], ["printInt", "print_i32"], ["printlnInt", "println_i32"]];
+
+/// Gives the I/O builtins the names that edition 2026 prefers.
+pub(crate) fn respell_builtins(ast: &mut Ast) {
+    edit(ast, |node| {
+        if let Node::Expr(Expr { kind: ExprKind::Path(Path { qualifier: None, name, .. }), .. }) =
+            node
+            && let Some([_, preferred]) =
+                SPELLINGS.into_iter().find(|[shared, _]| name.text == *shared)
+        {
+            name.text = preferred.to_owned();
+        }
+    });
+}
+
+/// The last name of the function or the method that the expression calls. An I/O builtin has the
+/// name that both editions know.
 pub(crate) fn callee(expr: &Expr) -> Option<&str> {
     match &expr.kind {
         ExprKind::MethodCall(_, name, _) => Some(&name.text),
         ExprKind::Call(callee, _) => match &callee.kind {
-            ExprKind::Path(path) => Some(&path.name.text),
+            ExprKind::Path(path) => {
+                let builtin =
+                    SPELLINGS.into_iter().find(|[_, preferred]| path.name.text == *preferred);
+                Some(builtin.map_or(&path.name.text, |[shared, _]| shared))
+            }
             _ => None,
         },
         _ => None,
@@ -216,7 +238,7 @@ pub(crate) fn declared(stmt: &Stmt) -> Option<&str> {
 }
 
 pub(crate) fn variable(name: &str) -> Expr {
-    Expr::new(ExprKind::Path(Path { qualifier: None, name: Ident::new(name) }))
+    Expr::new(ExprKind::Path(Ident::new(name).into()))
 }
 
 pub(crate) fn call(name: &str, args: Vec<Expr>) -> Expr {
@@ -232,7 +254,7 @@ pub(crate) fn number(value: u64) -> Expr {
 }
 
 pub(crate) fn named_type(name: &str) -> Type {
-    Type { kind: TypeKind::Named(Ident::new(name)), span: Span::default() }
+    Type::new(TypeKind::Named(Ident::new(name)))
 }
 
 pub(crate) fn cast(expr: Expr, to: IntType) -> Expr {

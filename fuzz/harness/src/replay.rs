@@ -45,7 +45,7 @@ pub(crate) fn replay(
         ensure!(!found.is_empty(), "{} holds no .rx file", path.display());
         cases += found.len();
         for path in found {
-            let case = Case::load(&path)?;
+            let case = Case::load(&path, pool.setup.edition)?;
             let targets = &targets[..if case.target.is_some() { 1 } else { targets.len() }];
             let name = path.display().to_string();
             trials

@@ -2,6 +2,7 @@
 
 use crate::as_text;
 use crate::failure::{Answer, Engine, Failure};
+use rxc::Edition;
 use rxc::target::Target;
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
@@ -15,6 +16,8 @@ pub(crate) struct Trial {
     pub source: String,
     pub input: Vec<u8>,
     pub expect: Expect,
+    #[serde(with = "as_text")]
+    pub edition: Edition,
     #[serde(with = "as_text")]
     pub target: Target,
     /// The optimizing pipeline, if it is not the standard one.
@@ -53,12 +56,13 @@ impl Expect {
 }
 
 impl Trial {
-    /// A trial of our own engines at -O0 and -O2, with no input.
+    /// A trial of our own engines at -O0 and -O2, in the default edition and with no input.
     pub fn new(source: String, expect: Expect, target: Target) -> Trial {
         Trial {
             source,
             input: Vec::new(),
             expect,
+            edition: Edition::default(),
             target,
             passes: None,
             thorough: false,

@@ -2,6 +2,7 @@
 
 use clap::builder::PossibleValuesParser;
 use clap::{Parser, ValueEnum};
+use rxc::Edition;
 use rxc::opt::Pipeline;
 use rxc::target::Target;
 use std::path::PathBuf;
@@ -11,6 +12,7 @@ Examples:
   rxc -O2 sort.rx -o sort                  an executable, for rxemu or qemu-riscv64
   rxc --run sort.rx < input.txt            interpret it, and report any fault
   rxc -O2 --target rv32im --emit asm sort.rx
+  rxc -O2 --edition 2026 --emit reimu sort.rx
   rxc --passes mem2reg,combine --print-after-all --ir sort.rx
 
 Exit status: 0; 1 if the program is rejected; 2 for wrong usage or an unreadable file.
@@ -30,12 +32,12 @@ pub struct Arguments {
     #[arg(short = 'O', value_name = "LEVEL", default_value = "0")]
     #[arg(value_parser = PossibleValuesParser::new(["0", "2"]))]
     level: String,
-    /// rv32i or rv64i, then optionally m, _zba, _zbb, _zicond [default: rv64im]
+    /// rv32i or rv64i, then optionally m, _zba, _zbb, _zicond [default: rv64im; rv32im in 2026]
     #[arg(long, value_name = "ISA")]
     pub target: Option<Target>,
-    /// The edition of the language
-    #[arg(long, default_value = "2025", value_parser = PossibleValuesParser::new(["2025"]))]
-    pub edition: String,
+    /// The edition of the language: 2025 or 2026
+    #[arg(long, default_value_t)]
+    pub edition: Edition,
     /// Only accept or reject the program
     #[arg(long, group = "goal")]
     pub check: bool,
@@ -84,6 +86,8 @@ pub enum Form {
     Llvm,
     /// A whole program for GNU as and gcc -static
     Asm,
+    /// RV32IM assembly for the REIMU simulator
+    Reimu,
     /// A static Linux executable
     Exe,
 }

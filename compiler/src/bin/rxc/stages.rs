@@ -72,9 +72,14 @@ fn list_tokens(input: &Input) -> Result<String, Failure> {
 
 fn check(arguments: &Arguments, input: &Input) -> Result<(Checked, Target), Failure> {
     if !input.is_ir {
-        let target = arguments.target.unwrap_or(Target::RV64IM);
-        let program =
-            rxc::analyze(&input.text, target.xlen).map_err(|errors| rejection(input, &errors))?;
+        let usual = if arguments.form() == Form::Reimu {
+            Target::RV32IM
+        } else {
+            arguments.edition.default_target()
+        };
+        let target = arguments.target.unwrap_or(usual);
+        let program = rxc::analyze_as(&input.text, arguments.edition, target.xlen)
+            .map_err(|errors| rejection(input, &errors))?;
         return Ok((Checked::Tree(Box::new(program)), target));
     }
     let in_file =
@@ -120,15 +125,17 @@ impl Compilation<'_> {
         self.pipeline.run_ir(&mut module, &mut self.context, &mut self.watch).map(|()| module)
     }
 
-    fn machine_code(&mut self, checked: Checked) -> Result<riscv::Program, Failure> {
+    fn back_end<T>(
+        &mut self,
+        checked: Checked,
+        compile: fn(&Module, &mut Context, riscv::Options) -> Result<T, riscv::BackendError>,
+    ) -> Result<T, Failure> {
         let module = self.optimized_ir(checked)?;
         let options = riscv::Options {
             optimize: self.arguments.optimizes(),
             check_allocation: self.arguments.verify,
         };
-        Ok(self
-            .watch
-            .stage("(back end)", || riscv::compile(&module, &mut self.context, options))?)
+        Ok(self.watch.stage("(back end)", || compile(&module, &mut self.context, options))?)
     }
 
     fn emit(&mut self, checked: Checked) -> Result<Vec<u8>, Failure> {
@@ -138,8 +145,9 @@ impl Compilation<'_> {
             }
             (Form::Ir, checked) => self.optimized_ir(checked)?.to_string().into(),
             (Form::Llvm, checked) => rxc::llvm::export(&self.optimized_ir(checked)?).into(),
-            (Form::Asm, checked) => self.machine_code(checked)?.assembly().into(),
-            (_, checked) => self.machine_code(checked)?.elf(),
+            (Form::Reimu, checked) => self.back_end(checked, riscv::compile_for_reimu)?.into(),
+            (Form::Asm, checked) => self.back_end(checked, riscv::compile)?.assembly().into(),
+            (_, checked) => self.back_end(checked, riscv::compile)?.elf(),
         })
     }
 

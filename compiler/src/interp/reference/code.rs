@@ -1,7 +1,7 @@
 //! The flat code that the reference interpreter runs.
 
 use crate::source::Span;
-use crate::tree::{BinaryOp, FnId, Integer, Intrinsic};
+use crate::tree::{BinaryOp, FnId, HeapOp, Integer, Intrinsic};
 use index_vec::IndexVec;
 
 /// A cell of the current frame or, with the top bit set, of the constants at the start of memory.
@@ -161,6 +161,14 @@ pub(super) enum Step {
         stride: u32,
         length: u32,
     },
+    /// The address of an element of the vector that lies `offset` past `pointer`.
+    VectorElement {
+        to: Cell,
+        pointer: Cell,
+        offset: u32,
+        index: Cell,
+        stride: u32,
+    },
     Load {
         to: Cell,
         pointer: Cell,
@@ -237,6 +245,13 @@ pub(super) enum Step {
         which: Intrinsic,
         at: Cell,
         range: Range,
+    },
+    /// Like `Intrinsic`. An element or a box takes `stride` cells, and a vector holds `longest`.
+    Heap {
+        op: HeapOp,
+        at: Cell,
+        stride: u32,
+        longest: u32,
     },
     /// Notes that this step was reached.
     Cover,

@@ -5,7 +5,8 @@
 use super::code::{Birth, Cell, Code, Range, Routine, Step, Test};
 use crate::source::Span;
 use crate::tree::{
-    BinaryOp, Block, ConstId, Expr, ExprKind, Function, LocalId, Program, StmtKind, Ty, UnaryOp,
+    BinaryOp, Block, ConstId, Expr, ExprKind, Function, HeapOp, LocalId, Program, StmtKind, Ty,
+    UnaryOp,
 };
 use index_vec::IndexVec;
 
@@ -152,7 +153,9 @@ impl Flattener<'_> {
                 self.operator(expr, to)
             }
             ExprKind::Assign(op, place, value) => self.assign(*op, place, value, expr.span),
-            ExprKind::Call(_, args) | ExprKind::Intrinsic(_, args) => self.call(expr, args, to),
+            ExprKind::Call(_, args) | ExprKind::Intrinsic(_, args) | ExprKind::Heap(_, args) => {
+                self.call(expr, args, to)
+            }
             ExprKind::Array(elements) => {
                 for (position, element) in (0..).zip(elements) {
                     self.evaluate(element, to.plus(position * self.size(element.ty)));
@@ -225,6 +228,21 @@ impl Flattener<'_> {
             ExprKind::Call(callee, _) => Step::Call { callee, frame: at },
             ExprKind::Intrinsic(which, _) => {
                 Step::Intrinsic { which, at, range: self.range(args.first().unwrap_or(call).ty) }
+            }
+            ExprKind::Heap(op, _) => {
+                let types = &self.program.types;
+                let container = match op {
+                    HeapOp::NewBox | HeapOp::NewVec => Some(call.ty),
+                    _ => types.content(args[0].ty),
+                };
+                let content =
+                    container.and_then(|ty| types.content(ty)).expect("a box or a vector");
+                Step::Heap {
+                    op,
+                    at,
+                    stride: self.size(content),
+                    longest: types.longest_vector(content),
+                }
             }
             _ => unreachable!("only calls have arguments"),
         });

@@ -2,7 +2,8 @@
 //!
 //! It shares no evaluation code with the IR, the folder or lowering. To be fast, and to recurse
 //! without using the host's stack, it first flattens the typed tree into three-address code
-//! (`flatten`) and then runs that (`run`). Every scalar takes one 64-bit cell of one flat memory.
+//! (`flatten`) and then runs that (`run`). Every scalar takes one 64-bit cell of the stack or of
+//! the `heap`.
 //!
 //! Each cell has an *owner*: a serial number for the life of the variable that it belongs to. A
 //! reference holds an address and the owner at the time of the borrow, so a dangling one is noticed
@@ -11,6 +12,7 @@
 
 mod code;
 mod flatten;
+mod heap;
 mod places;
 mod run;
 mod services;

@@ -3,7 +3,7 @@
 use super::code::{Birth, Cell, Step};
 use super::flatten::{Flattener, binary};
 use crate::source::Span;
-use crate::tree::{BinaryOp, Expr, ExprKind, Ty};
+use crate::tree::{BinaryOp, Expr, ExprKind, Ty, TyKind};
 
 #[derive(Clone, Copy)]
 pub(super) enum Place {
@@ -66,7 +66,7 @@ impl Flattener<'_> {
                     Place::Via(pointer, offset) => Place::Via(pointer, offset + skipped),
                 }
             }
-            ExprKind::Index(array, index) => self.element(array, index, place.span),
+            ExprKind::Index(array, index) => self.element(array, index, place),
             ExprKind::Deref(text) if place.ty == Ty::STR => Place::At(self.fresh(text)),
             ExprKind::Deref(operand) => {
                 let reference = self.value(operand);
@@ -81,9 +81,8 @@ impl Flattener<'_> {
     }
 
     #[inline(never)]
-    fn element(&mut self, array: &Expr, index: &Expr, span: Span) -> Place {
-        let (element, length) = self.program.types.array(array.ty);
-        let (stride, mut start, to) = (self.size(element), self.locate(array), self.reserve(1));
+    fn element(&mut self, array: &Expr, index: &Expr, element: &Expr) -> Place {
+        let (stride, mut start, to) = (self.size(element.ty), self.locate(array), self.reserve(1));
         if let Place::Via(pointer, offset) = start
             && !is_quiet(index, QUIET_DEPTH)
         {
@@ -92,7 +91,12 @@ impl Flattener<'_> {
             start = Place::Via(to, offset);
         }
         let index = self.value(index);
-        self.span = span;
+        self.span = element.span;
+        let TyKind::Array(_, length) = self.program.types[array.ty] else {
+            let (pointer, offset) = self.pointer_to(start);
+            self.emit(Step::VectorElement { to, pointer, offset, index, stride });
+            return Place::Via(to, 0);
+        };
         let (step, offset) = match start {
             Place::At(array) => (Step::Element { to, array, index, stride, length }, 0),
             Place::Via(pointer, offset) => {

@@ -2,6 +2,7 @@
 
 use super::Coverage;
 use super::code::{Birth, Cell, Code, Range, Step};
+use super::heap::{self, Heap};
 use super::services::Services;
 use crate::interp::{Fault, FaultKind, Limit, Limits, Outcome, Site, Stop};
 use crate::tree::{FnId, Intrinsic, Program};
@@ -10,9 +11,9 @@ use std::ops;
 /// The low bit of an owner: the cell has not been written yet.
 const UNWRITTEN: u32 = 1;
 /// The owner of a cell that no reference may reach.
-const NOBODY: u32 = 0;
+pub(super) const NOBODY: u32 = 0;
 /// The owner of constants.
-const FOR_EVER: u32 = 2;
+pub(super) const FOR_EVER: u32 = 2;
 /// How many cells a block operation handles for the price of one step.
 const CELLS_PER_STEP: u32 = 8;
 
@@ -38,6 +39,7 @@ pub(super) fn run(
     let mut machine = Machine {
         owners: vec![FOR_EVER; code.constants.len()],
         memory: std::mem::take(&mut code.constants),
+        heap: Heap::default(),
         last_owner: FOR_EVER,
         variables: Vec::new(),
         temporaries: Vec::new(),
@@ -83,9 +85,11 @@ struct Call {
     temporaries: usize,
 }
 
-struct Machine<'a> {
-    memory: Vec<u64>,
+pub(super) struct Machine<'a> {
+    /// The constants, then the stack.
+    pub memory: Vec<u64>,
     owners: Vec<u32>,
+    pub heap: Heap,
     last_owner: u32,
     /// The cells of each live variable that has an owner, oldest first.
     variables: Vec<ops::Range<usize>>,
@@ -93,7 +97,7 @@ struct Machine<'a> {
     calls: Vec<Call>,
     services: Services<'a>,
     reached: Vec<bool>,
-    limits: Limits,
+    pub limits: Limits,
     block_steps: u64,
 }
 
@@ -112,7 +116,7 @@ fn divide(range: Range, left: u64, right: u64) -> Result<(u64, u64), Halt> {
 }
 
 #[inline(always)]
-fn require(condition: bool, otherwise: FaultKind) -> Result<(), Halt> {
+pub(super) fn require(condition: bool, otherwise: FaultKind) -> Result<(), Halt> {
     if condition { Ok(()) } else { Err(Halt::Fault(otherwise)) }
 }
 
@@ -163,14 +167,17 @@ impl Machine<'_> {
                 require(get(index) < length.into(), FaultKind::IndexOutOfRange)?;
                 (to, get(pointer) + get(index) * u64::from(stride))
             }
-            Step::Load { to, pointer, offset } => (to, self.memory[via(pointer, offset)]),
+            Step::Load { to, pointer, offset } => (to, self.read(via(pointer, offset))),
+            Step::VectorElement { to, pointer, offset, index, stride } => {
+                (to, self.vector_element(via(pointer, offset), get(index), stride)?)
+            }
             Step::Borrow { to, pointer, offset } => {
                 let address = via(pointer, offset);
-                (to, u64::from(self.owners[address] & !UNWRITTEN) << 32 | address as u64)
+                (to, u64::from(self.owner(address)) << 32 | address as u64)
             }
             Step::Store { pointer, offset, from } => {
                 let (address, value) = (via(pointer, offset), get(from));
-                self.memory[address] = value;
+                self.write(address, value);
                 return Ok(());
             }
             Step::RequireAlive { reference } => return self.require_alive(get(reference)),
@@ -238,6 +245,9 @@ impl Machine<'_> {
                 self.memory[at(args)] =
                     self.services.perform(which, &self.memory[at(args)..], range)?;
             }
+            Step::Heap { op, at: args, stride, longest } => {
+                self.heap_operation(op, at(args), stride, longest)?
+            }
             Step::Cover => self.reached[position] = true,
             _ => unreachable!("the main loop runs the other steps"),
         }
@@ -245,8 +255,32 @@ impl Machine<'_> {
     }
 
     #[inline(always)]
-    fn require_alive(&self, reference: u64) -> Result<(), Halt> {
-        let owner = self.owners[reference as u32 as usize] & !UNWRITTEN;
+    pub fn read(&self, address: usize) -> u64 {
+        match address.checked_sub(heap::START) {
+            None => self.memory[address],
+            Some(position) => self.heap.cells[position],
+        }
+    }
+
+    #[inline(always)]
+    pub fn write(&mut self, address: usize, value: u64) {
+        match address.checked_sub(heap::START) {
+            None => self.memory[address] = value,
+            Some(position) => self.heap.cells[position] = value,
+        }
+    }
+
+    #[inline(always)]
+    fn owner(&self, address: usize) -> u32 {
+        match address.checked_sub(heap::START) {
+            None => self.owners[address] & !UNWRITTEN,
+            Some(position) => self.heap.owners[position],
+        }
+    }
+
+    #[inline(always)]
+    pub fn require_alive(&self, reference: u64) -> Result<(), Halt> {
+        let owner = self.owner(reference as u32 as usize);
         require(u64::from(owner) == reference >> 32, FaultKind::Dangling)
     }
 
@@ -256,8 +290,13 @@ impl Machine<'_> {
         if steps + self.block_steps > self.limits.steps { Err(Limit::Steps.into()) } else { Ok(()) }
     }
 
-    fn copy(&mut self, to: usize, from: usize, size: u32) {
-        self.memory.copy_within(from..from + size as usize, to);
+    /// The two ranges may overlap only if the destination starts no later than the source.
+    pub fn copy(&mut self, to: usize, from: usize, size: u32) {
+        if to.max(from) < heap::START {
+            self.memory.copy_within(from..from + size as usize, to);
+        } else {
+            (0..size as usize).for_each(|cell| self.write(to + cell, self.read(from + cell)));
+        }
         self.block_steps += u64::from(size / CELLS_PER_STEP);
     }
 
@@ -304,7 +343,7 @@ impl Machine<'_> {
     #[cold]
     fn grow(&mut self, cells: usize) -> Result<(), Limit> {
         let extra = cells - self.memory.len();
-        let allowed = (self.limits.memory / size_of::<u64>() as u64).min(u32::MAX.into());
+        let allowed = (self.limits.memory / size_of::<u64>() as u64).min(heap::START as u64);
         if cells as u64 > allowed
             || self.memory.try_reserve(extra).is_err()
             || self.owners.try_reserve(extra).is_err()

@@ -20,6 +20,8 @@ pub struct Summary {
     /// It reads input, writes output or ends the program.
     pub is_observable: bool,
     pub may_exit: bool,
+    /// It makes objects that can outlive the call. What it does to those is in none of the above.
+    pub allocates: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -35,6 +37,11 @@ impl Summary {
         !writes && !self.is_observable
     }
 
+    /// Whether a call gives the same results again, as long as what it reads stays the same.
+    pub fn is_repeatable(&self) -> bool {
+        self.is_read_only() && !self.allocates
+    }
+
     fn new(function: &Function, memory: &Memory) -> Summary {
         let escapes = memory.objects.escaped_params.iter();
         let mut summary = Summary {
@@ -42,6 +49,7 @@ impl Summary {
             touches_unknown: [false; 2],
             is_observable: memory.is_observable,
             may_exit: !memory.exiting_blocks.is_empty(),
+            allocates: memory.allocates,
         };
         for access in &memory.accesses {
             let direction = usize::from(access.writes());

@@ -67,6 +67,7 @@ pub struct Memory {
     /// The blocks that hold a call which may end the program, in ascending order.
     pub exiting_blocks: Vec<Block>,
     pub is_observable: bool,
+    pub allocates: bool,
     xlen: Xlen,
 }
 
@@ -78,6 +79,7 @@ impl Memory {
             block_starts: Vec::with_capacity(function.blocks.len() + 1),
             exiting_blocks: Vec::new(),
             is_observable: false,
+            allocates: false,
             xlen: effects.xlen,
         };
         for (block, data) in function.blocks.iter_enumerated() {
@@ -124,6 +126,13 @@ impl Memory {
             }
             Def::Call(call) => {
                 let (is_observable, may_exit) = match call.callee {
+                    Callee::Builtin(Builtin::Allocate) => {
+                        if function.as_constant(call.args[2]) != Some(0) {
+                            add(Kind::MayRead, call.args[1], Span::ANY);
+                        }
+                        self.allocates = true;
+                        (false, false)
+                    }
                     Callee::Builtin(builtin) => (builtin.is_observable(), builtin == Builtin::Exit),
                     Callee::Function(callee) => {
                         let summary = &effects[callee];
@@ -138,6 +147,7 @@ impl Memory {
                                 add(kind, inst, Span::ANY);
                             }
                         }
+                        self.allocates |= summary.allocates;
                         (summary.is_observable, summary.may_exit)
                     }
                 };

@@ -1,7 +1,7 @@
 //! Which object each address points into, and which objects have had their address given away.
 
 use super::effects::Effects;
-use crate::ir::{Def, Function, Op, Slot, Terminator, Type, Value};
+use crate::ir::{Builtin, Callee, Def, Function, Op, Slot, Terminator, Type, Value};
 use index_vec::{IndexVec, index_vec};
 
 /// What an address is derived from.
@@ -14,6 +14,9 @@ pub enum Object {
     Data,
     /// The nth parameter. It was fixed before the function's slots came to be.
     Param(u32),
+    /// Made by this call of the function, at one of the allocations of the nth group. Allocations
+    /// whose addresses meet, as the buffers of one growing vector do, are in one group.
+    Fresh(u32),
     /// Loaded, returned by a call, or one of several.
     Unknown,
 }
@@ -25,6 +28,16 @@ pub struct Objects {
     pub escaped_slots: IndexVec<Slot, bool>,
     /// Whether an `Unknown` address, or one that outlives the call, derives from the parameter.
     pub escaped_params: Vec<bool>,
+    /// One for each allocation.
+    groups: Vec<Group>,
+}
+
+#[derive(Clone, Copy)]
+struct Group {
+    /// The group that it has been merged into, or itself.
+    parent: u32,
+    /// Whether an `Unknown` address can point into one of its objects.
+    escaped: bool,
 }
 
 impl Objects {
@@ -33,11 +46,17 @@ impl Objects {
             of_value: function.value_table(Object::Nothing),
             escaped_slots: index_vec![false; function.slots.len()],
             escaped_params: vec![false; function.params().len()],
+            groups: Vec::new(),
         };
         for (&param, nth) in function.params().iter().zip(0..) {
             objects.of_value[param] = Object::Param(nth);
         }
         while objects.sweep(function, effects) {}
+        if !objects.groups.is_empty() {
+            for value in objects.of_value.indices() {
+                objects.of_value[value] = objects.merged(objects.of_value[value]);
+            }
+        }
         objects
     }
 
@@ -60,6 +79,10 @@ impl Objects {
             (Object::Slot(a), Object::Slot(b)) => a == b,
             (Object::Slot(slot), other) | (other, Object::Slot(slot)) => {
                 other == Object::Unknown && self.escaped_slots[slot]
+            }
+            (Object::Fresh(a), Object::Fresh(b)) => a == b,
+            (Object::Fresh(nth), other) | (other, Object::Fresh(nth)) => {
+                other == Object::Unknown && self.groups[nth as usize].escaped
             }
             _ => true,
         }
@@ -95,6 +118,9 @@ impl Objects {
             }
             Def::Load { .. } => self.of_value[inst] = Object::Unknown,
             Def::Store { value, .. } | Def::Fill { value, .. } => self.give_away(function, *value),
+            Def::Call(call) if call.callee == Callee::Builtin(Builtin::Allocate) => {
+                self.start_group(inst)
+            }
             Def::Call(call) => {
                 [inst]
                     .into_iter()
@@ -118,6 +144,10 @@ impl Objects {
         self.of_value[to] = match (old, incoming) {
             (Object::Nothing, only) | (only, Object::Nothing) => only,
             _ if old == incoming => old,
+            (Object::Fresh(first), Object::Fresh(second)) => {
+                self.merge(first, second);
+                old
+            }
             _ => {
                 self.escape(old);
                 self.escape(incoming);
@@ -127,6 +157,35 @@ impl Objects {
         self.of_value[to] != old
     }
 
+    /// Gives an allocation a group of its own, unless an earlier sweep has.
+    fn start_group(&mut self, allocation: Value) {
+        if self.of_value[allocation] == Object::Nothing {
+            let parent = self.groups.len() as u32;
+            self.groups.push(Group { parent, escaped: false });
+            self.of_value[allocation] = Object::Fresh(parent);
+        }
+    }
+
+    fn leader(&mut self, mut nth: u32) -> u32 {
+        while self.groups[nth as usize].parent != nth {
+            let parent = self.groups[nth as usize].parent;
+            self.groups[nth as usize].parent = self.groups[parent as usize].parent;
+            nth = parent;
+        }
+        nth
+    }
+
+    fn merge(&mut self, first: u32, second: u32) {
+        let (first, second) = (self.leader(first), self.leader(second));
+        self.groups[first as usize].escaped |= self.groups[second as usize].escaped;
+        self.groups[second as usize].parent = first;
+    }
+
+    /// The object, with a fresh one named by the group that it has been merged into.
+    fn merged(&mut self, object: Object) -> Object {
+        if let Object::Fresh(nth) = object { Object::Fresh(self.leader(nth)) } else { object }
+    }
+
     fn give_away(&mut self, function: &Function, value: Value) {
         if function.ty(value) == Type::Ptr {
             self.escape(self.of(function, value).unwrap_or(Object::Unknown));
@@ -134,7 +193,8 @@ impl Objects {
     }
 
     fn escape(&mut self, object: Object) {
-        match object {
+        match self.merged(object) {
+            Object::Fresh(nth) => self.groups[nth as usize].escaped = true,
             Object::Slot(slot) => self.escaped_slots[slot] = true,
             Object::Param(nth) => self.escaped_params[nth as usize] = true,
             _ => {}

@@ -14,7 +14,7 @@
     tail exit
 
 .routine c.malloc
-    tail allocate
+    tail claim
 
 .routine c.putchar
     tail putByte

@@ -11,8 +11,9 @@ use crate::ir::{Builtin, Op, Type};
 use crate::target::Xlen;
 use std::sync::LazyLock;
 
-const SOURCES: [&str; 6] = [
+const LINUX: &[&str] = &[
     include_str!("process.s"),
+    include_str!("heap.s"),
     include_str!("console.s"),
     include_str!("text.s"),
     include_str!("blocks.s"),
@@ -20,7 +21,24 @@ const SOURCES: [&str; 6] = [
     include_str!("libc.s"),
 ];
 
-/// The runtime for one width.
+const REIMU: &[&str] =
+    &[include_str!("reimu.s"), include_str!("heap.s"), include_str!("arithmetic.s")];
+
+/// What a program runs on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Platform {
+    Linux(Xlen),
+    /// The RV32 simulator of the course's judge.
+    Reimu,
+}
+
+impl Platform {
+    fn xlen(self) -> Xlen {
+        if let Platform::Linux(xlen) = self { xlen } else { Xlen::X32 }
+    }
+}
+
+/// The runtime for one platform.
 pub(super) struct Runtime {
     pub routines: Vec<Definition>,
     /// The size of its variables, which start as zeros.
@@ -35,17 +53,25 @@ pub(super) struct Definition {
 }
 
 impl Runtime {
-    pub fn of(xlen: Xlen) -> &'static Runtime {
-        static RV32: LazyLock<Runtime> = LazyLock::new(|| parse::parse(&SOURCES, Xlen::X32));
-        static RV64: LazyLock<Runtime> = LazyLock::new(|| parse::parse(&SOURCES, Xlen::X64));
-        LazyLock::force(if xlen == Xlen::X32 { &RV32 } else { &RV64 })
+    pub fn of(platform: Platform) -> &'static Runtime {
+        static RV32: LazyLock<Runtime> =
+            LazyLock::new(|| parse::parse(LINUX, Platform::Linux(Xlen::X32)));
+        static RV64: LazyLock<Runtime> =
+            LazyLock::new(|| parse::parse(LINUX, Platform::Linux(Xlen::X64)));
+        static SIMULATED: LazyLock<Runtime> =
+            LazyLock::new(|| parse::parse(REIMU, Platform::Reimu));
+        LazyLock::force(match platform {
+            Platform::Linux(Xlen::X32) => &RV32,
+            Platform::Linux(Xlen::X64) => &RV64,
+            Platform::Reimu => &SIMULATED,
+        })
     }
 }
 
 /// Names a routine of the runtime.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Helper {
-    xlen: Xlen,
+    platform: Platform,
     index: u8,
 }
 
@@ -75,6 +101,19 @@ impl Helper {
         Helper::for_alignment(["fill1", "fill4", "fillWords"], align, xlen)
     }
 
+    /// `(bytes) -> ptr`: what `Builtin::Allocate` does when it keeps nothing.
+    pub(super) fn claim(xlen: Xlen) -> Helper {
+        Helper::named("claim", xlen)
+    }
+
+    /// The routine that does the same on a platform, if there is one.
+    pub(super) fn on(self, platform: Platform) -> Option<Helper> {
+        if self.platform == platform {
+            return Some(self);
+        }
+        Helper::all_on(platform).find(|helper| helper.name() == self.name())
+    }
+
     /// The mask of the registers that a call may change, result registers included.
     pub fn clobbers(self) -> u32 {
         self.definition().clobbers
@@ -91,7 +130,16 @@ impl Helper {
     }
 
     pub(super) fn all(xlen: Xlen) -> impl Iterator<Item = Helper> {
-        (0..Runtime::of(xlen).routines.len() as u8).map(move |index| Helper { xlen, index })
+        Helper::all_on(Platform::Linux(xlen))
+    }
+
+    fn all_on(platform: Platform) -> impl Iterator<Item = Helper> {
+        (0..Runtime::of(platform).routines.len() as u8).map(move |index| Helper { platform, index })
+    }
+
+    /// Its name in the platform's C library, if that is what supplies it.
+    pub(super) fn imported_name(self) -> Option<&'static str> {
+        self.name().strip_prefix(parse::IMPORTED)
     }
 
     /// The name under which C code calls it, if it is part of `libc.s`.
@@ -114,7 +162,7 @@ impl Helper {
     }
 
     fn definition(self) -> &'static Definition {
-        &Runtime::of(self.xlen).routines[self.index()]
+        &Runtime::of(self.platform).routines[self.index()]
     }
 
     fn named(name: &str, xlen: Xlen) -> Helper {
@@ -174,7 +222,11 @@ mod tests {
         for helper in WIDTHS.into_iter().flat_map(Helper::all) {
             for inst in helper.insts() {
                 if let Inst::Binary { op, .. } | Inst::Immediate { op, .. } = *inst {
-                    assert!(op.is_available(Target::base(helper.xlen)), "{}", helper.name());
+                    assert!(
+                        op.is_available(Target::base(helper.platform.xlen())),
+                        "{}",
+                        helper.name()
+                    );
                 }
             }
         }

@@ -5,6 +5,7 @@
 //! | Form | Meaning |
 //! |---|---|
 //! | `.routine name, reg...` | Starts a routine that saves the registers; `ret` restores them |
+//! | `.routine libc.name` | Declares a function of the platform's C library |
 //! | `.variable name, bytes` | Zeroed memory, whose address `la` loads |
 //! | `.unroll count, step` to `.end` | Repeats lines, with `@` counting from 0 by `step` |
 //! | `.if 32` or `.if 64` to `.endif` | Lines for one width only |
@@ -14,12 +15,18 @@
 //!
 //! Labels are local to their routine.
 
-use super::{Definition, Helper, Runtime};
+use super::{Definition, Helper, Platform, Runtime};
 use crate::isa::{Condition, Format, Opcode};
 use crate::riscv::{Inst, Label, Reg, Symbol, Width, load_constant};
 use crate::target::Xlen;
 
 const STACK_ALIGN: u32 = 16;
+
+/// The start of the name of a routine that the platform supplies.
+pub(super) const IMPORTED: &str = "libc.";
+
+/// What changes for good, and is no business of compiled code: see `heap.s`.
+const HEAP_REGISTERS: u32 = Reg::TP.mask() | Reg::GP.mask();
 
 /// A mnemonic, directive or label with its operands. `8(sp)` counts as two operands.
 struct Line {
@@ -27,11 +34,13 @@ struct Line {
     operands: Vec<&'static str>,
 }
 
-pub(super) fn parse(sources: &[&'static str], xlen: Xlen) -> Runtime {
+pub(super) fn parse(sources: &[&'static str], platform: Platform) -> Runtime {
+    let xlen = platform.xlen();
     let lines = lines_for(sources, xlen);
     let routines: Vec<&[Line]> = lines.chunk_by(|_, next| next.head != ".routine").collect();
     let mut parser = Parser {
         xlen,
+        platform,
         routines: routines.iter().map(|lines| lines[0].operands[0]).collect(),
         variables: Vec::new(),
         labels: Vec::new(),
@@ -74,23 +83,28 @@ struct Body {
     insts: Vec<Inst>,
     /// The mask of the registers that it restores.
     saved: u32,
+    is_imported: bool,
 }
 
 impl Body {
     /// What it and its callees leave changed. No routine is recursive.
     fn clobbers(&self, all: &[Body]) -> u32 {
+        if self.is_imported {
+            return Reg::CALLER_SAVED;
+        }
         let changed_by = |inst: &Inst| match inst.callee() {
             Some(Symbol::Helper(callee)) => all[callee.index()].clobbers(all),
             _ if *inst == Inst::SystemCall => Reg::A0.mask(),
             _ => inst.written().map_or(0, Reg::mask),
         };
         let changed = self.insts.iter().fold(0, |mask, inst| mask | changed_by(inst));
-        changed & !(self.saved | Reg::SP.mask())
+        changed & !(self.saved | Reg::SP.mask() | HEAP_REGISTERS)
     }
 }
 
 struct Parser {
     xlen: Xlen,
+    platform: Platform,
     routines: Vec<&'static str>,
     variables: Vec<(&'static str, u32)>,
     // The rest is about the routine that is being read.
@@ -118,7 +132,8 @@ impl Parser {
             }
         }
         let saved = self.saved.iter().fold(0, |mask, reg| mask | reg.mask());
-        Body { insts: std::mem::take(&mut self.insts), saved }
+        let is_imported = lines[0].operands[0].starts_with(IMPORTED);
+        Body { insts: std::mem::take(&mut self.insts), saved, is_imported }
     }
 
     fn line(&mut self, line: &Line) {
@@ -199,7 +214,7 @@ impl Parser {
             return Some(Symbol::Main);
         }
         let index = self.routines.iter().position(|&known| known == name)?;
-        Some(Symbol::Helper(Helper { xlen: self.xlen, index: index as u8 }))
+        Some(Symbol::Helper(Helper { platform: self.platform, index: index as u8 }))
     }
 
     fn number(&self, text: &str) -> i64 {

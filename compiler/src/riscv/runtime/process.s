@@ -1,7 +1,9 @@
-# The start and end of the process, and its memory.
+# The start and end of the process, and its pages.
 
 # Moves to a stack of 512 MiB, which the system commits page by page, and runs the program.
 .routine start
+    li tp, 0
+    li gp, 0
     li a0, 0x20000000
     call reserve
     li t6, 0x20000000
@@ -50,27 +52,3 @@ refused:
     ecall
     li a0, 125
     call quit
-
-# The next free byte of the heap, and the end of its current chunk.
-.variable heap, 2*WORD
-
-# Memory that is never freed, aligned to 8. a0: its size in bytes, then its address.
-.routine allocate, ra, a1, a2
-    addi a1, a0, 7
-    andi a1, a1, -8
-    la a2, heap
-    lx a0, 0(a2)
-    lx t6, WORD(a2)
-    sub t6, t6, a0
-    bgeu t6, a1, take
-    li a0, 0x100000             # what a new chunk holds beyond this request
-    add a0, a0, a1
-    call reserve
-    li t6, 0x100000
-    add t6, t6, a1
-    add t6, t6, a0
-    sx t6, WORD(a2)
-take:
-    add t6, a0, a1
-    sx t6, 0(a2)
-    ret

@@ -26,7 +26,7 @@ grow:
     add a0, a5, a2
     slli a0, a0, 1
     sub a6, a0, a5
-    call allocate
+    call claim
     mv a7, a1
     mv t0, a2
     mv a1, a4
@@ -43,7 +43,7 @@ extend:
     sub a6, a6, a2
     call copy1
     li a0, 3*WORD
-    call allocate
+    call claim
     sx a4, 0(a0)
     sx a5, WORD(a0)
     sx a6, 2*WORD(a0)

@@ -11,6 +11,7 @@ mod operands;
 use super::code::{CallSite, Code, CodeBlock, Constant, End, Instr, Source, Successor};
 use super::frame::Slots;
 use super::prepare::Prepared;
+use super::runtime::Platform;
 use super::{Helper, Inst, Reg, Symbol, Width};
 use crate::context::Context;
 use crate::ir::{Block, Builtin, Callee, Def, FuncId, Function, Terminator, Value};
@@ -29,6 +30,7 @@ pub struct Environment<'a> {
     pub slots: &'a Slots,
     /// The registers that a call of each function may change.
     pub clobbers: &'a IndexVec<FuncId, u32>,
+    pub(super) platform: Platform,
     pub optimize: bool,
 }
 
@@ -126,6 +128,14 @@ impl Selector<'_> {
             }
             Def::Fill { address, value, count } => self.fill(address, value, count),
             Def::Copy(ref copy) => self.copy(copy),
+            Def::Call(ref call)
+                if call.callee == Callee::Builtin(Builtin::Allocate)
+                    && function.as_constant(call.args[2]) == Some(0) =>
+            {
+                let size = [self.source(call.args[0])].into_iter().collect();
+                let address = [self.define(inst)].into_iter().collect();
+                self.call(Symbol::Helper(Helper::claim(self.xlen)), size, address);
+            }
             Def::Call(ref call) => {
                 let args = call.args.iter().map(|&argument| self.source(argument)).collect();
                 let results = [inst]
@@ -181,7 +191,16 @@ impl Selector<'_> {
         built
     }
 
-    fn call(&mut self, symbol: Symbol, args: SmallVec<[Source; 4]>, results: SmallVec<[Reg; 2]>) {
+    fn call(
+        &mut self,
+        mut symbol: Symbol,
+        args: SmallVec<[Source; 4]>,
+        results: SmallVec<[Reg; 2]>,
+    ) {
+        if let Symbol::Helper(helper) = &mut symbol {
+            *helper =
+                helper.on(self.environment.platform).expect("the platform has what is called");
+        }
         let by_callee = match symbol {
             Symbol::Function(id) => self.environment.clobbers[id],
             Symbol::Helper(helper) => helper.clobbers(),

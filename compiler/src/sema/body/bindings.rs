@@ -1,6 +1,7 @@
 //! Variables: their scopes, `let`, and patterns, which become plain bindings of an expression.
 
 use super::Body;
+use crate::Edition;
 use crate::sema::symbols::Symbol;
 use crate::source::Span;
 use crate::syntax::ast::{self, Ident, Pattern};
@@ -57,6 +58,7 @@ impl<'a> Body<'_, 'a> {
             let message = format!("`{}` names a constant, so it cannot be bound", name.text);
             self.report(name.span, message);
         }
+        self.sema.check_value_name(name);
         let ty = self.sema.sized(ty, name.span);
         self.declare(&name.text, ty, mutable)
     }
@@ -71,9 +73,14 @@ impl<'a> Body<'_, 'a> {
 
     #[inline(never)]
     pub(super) fn let_stmt(&mut self, syntax: &'a ast::Let, span: Span) -> Option<Stmt> {
-        let ty = match &syntax.ty {
-            Some(ty) => self.sema.value_type(ty, self.env),
-            None => self.invalid(span, "`let` needs a type in Rx 2025").ty,
+        let ty = match (&syntax.ty, &syntax.value) {
+            (Some(ty), _) => self.sema.value_type(ty, self.env),
+            (None, Some(value)) if self.sema.edition == Edition::E2026 => {
+                let value = self.infer(value);
+                let value = self.within_type_limit(value);
+                return self.bind(&syntax.pattern, value.ty, Some(value), span);
+            }
+            (None, _) => self.invalid(span, "`let` needs a type in Rx 2025").ty,
         };
         let value = syntax.value.as_ref().map(|value| self.expect(value, ty));
         self.bind(&syntax.pattern, ty, value, span)

@@ -1,12 +1,14 @@
 //! Calls of functions and methods, and the rule for `exit`.
 
+use super::derived::{heap, length};
+use super::operators::operation;
 use super::paths::{Members, Resolved};
 use super::{Body, erroneous, scalar, sequence};
 use crate::sema::builtins::Meaning;
 use crate::sema::symbols::{Signature, Symbol, TraitSymbol, TypeSymbol};
 use crate::source::Span;
 use crate::syntax::ast::{self, Ident};
-use crate::tree::{Expr, ExprKind, FnId, Intrinsic, Ty, TyKind};
+use crate::tree::{BinaryOp, Expr, ExprKind, FnId, Intrinsic, Ty, TyKind};
 use smallvec::SmallVec;
 
 impl<'a> Body<'_, 'a> {
@@ -20,7 +22,7 @@ impl<'a> Body<'_, 'a> {
         self.exit_call = body.tail.as_deref().or(last).filter(|expr| {
             matches!(&expr.kind, ast::ExprKind::Call(callee, _) if matches!(
                 &callee.kind,
-                ast::ExprKind::Path(ast::Path { qualifier: None, name }) if name.text == "exit"
+                ast::ExprKind::Path(ast::Path { qualifier: None, name, .. }) if name.text == "exit"
             ))
         });
         if self.exit_call.is_none() {
@@ -132,6 +134,9 @@ impl<'a> Body<'_, 'a> {
         let only = self.dispatching_trait(steps[steps.len() - 1], name);
         let candidates: Members =
             steps.iter().flat_map(|&ty| self.members(ty, name, only)).collect();
+        if candidates.len() > 1 {
+            self.undefined(name.span, "a dot call that several methods could answer");
+        }
         for step in steps {
             for borrow in [None, Some(false), Some(true)] {
                 let offered = borrow.map_or(step, |mutable| self.sema.reference(mutable, step));
@@ -223,8 +228,18 @@ impl<'a> Body<'_, 'a> {
 
     fn builtin(&mut self, meaning: Meaning, mut args: Vec<Expr>, ty: Ty, span: Span) -> Expr {
         let intrinsic = |which, args| Expr { kind: ExprKind::Intrinsic(which, args), ty, span };
-        if let Meaning::Direct(which) = meaning {
-            return intrinsic(which, args);
+        match meaning {
+            Meaning::Direct(which) => return intrinsic(which, args),
+            Meaning::Heap(op) => return heap(op, args, ty, span),
+            Meaning::IsEmpty => {
+                return operation(
+                    BinaryOp::Eq,
+                    length(args.remove(0)),
+                    scalar(0, Ty::USIZE, span),
+                    ty,
+                );
+            }
+            _ => {}
         }
         let target = match args.remove(0) {
             Expr { kind: ExprKind::Borrow(place), .. } => *place,
@@ -232,6 +247,11 @@ impl<'a> Body<'_, 'a> {
         };
         match (meaning, self.sema.types[target.ty]) {
             (Meaning::OnTarget(which), _) => intrinsic(which, vec![target]),
+            (Meaning::Clone, _) => {
+                let target = self.within_type_limit(target);
+                // The block keeps a copy from being taken for the place itself.
+                sequence(Vec::new(), self.cloned(target))
+            }
             (_, TyKind::Array(_, length)) => {
                 sequence(vec![target.into()], scalar(length.into(), ty, span))
             }

@@ -1,9 +1,11 @@
-//! Comparisons. Those of texts, arrays and `()` are written out in terms of scalar ones.
+//! Comparisons. Those of anything but scalars are written out in terms of scalar ones.
 
 use super::operators::operation;
 use super::{Body, erroneous, scalar, sequence, unit};
+use crate::Edition;
+use crate::sema::derives::Derive;
 use crate::source::Span;
-use crate::tree::{BinaryOp, Expr, ExprKind, Intrinsic, Stmt, Ty, TyKind};
+use crate::tree::{BinaryOp, Expr, ExprKind, Intrinsic, Stmt, Ty, TyKind, UnaryOp};
 
 impl Body<'_, '_> {
     pub(super) fn comparison(
@@ -18,8 +20,13 @@ impl Body<'_, '_> {
         // An ordering wants equal types, but its right side is coerced from `&mut` to `&`.
         let kinds =
             |body: &Self, a: &Expr, b: &Expr| (body.sema.types[a.ty], body.sema.types[b.ty]);
-        let narrows = matches!(kinds(self, &left, &right), (Ref(true, _), Ref(false, _)));
-        while let (Ref(..), Ref(..)) = kinds(self, &left, &right) {
+        let (mut layers_differ, mut is_outermost) = (false, true);
+        while let (Ref(first, _), Ref(second, _)) = kinds(self, &left, &right) {
+            layers_differ |= first != second && (first || !is_outermost);
+            if first != second && !ordered {
+                self.undefined(span, "`==` between `&` and `&mut`");
+            }
+            is_outermost = false;
             (left, right) = (self.deref(left), self.deref(right));
         }
         let mixed_texts = matches!(
@@ -29,12 +36,23 @@ impl Body<'_, '_> {
         if !(mixed_texts || self.sema.unify(left.ty, right.ty)) {
             return self.mismatch(right.span, written.0, written.1);
         }
-        if right.ty == Ty::ERROR || ordered && narrows || !self.is_comparable(left.ty, ordered) {
+        if right.ty == Ty::ERROR
+            || ordered && layers_differ
+            || !self.is_comparable(left.ty, ordered)
+        {
             self.report_operands(op, written.0, written.1, span);
             return erroneous(span);
         }
         if self.is_plain(left.ty) {
             return operation(op, left, right, Ty::BOOL);
+        }
+        if self.sema.edition == Edition::E2026 {
+            let left = self.within_type_limit(left);
+            let equal = self.equal(left, right);
+            return match op {
+                BinaryOp::Eq => equal,
+                _ => equal.wrap(Ty::BOOL, |equal| ExprKind::Unary(UnaryOp::Not, equal)),
+            };
         }
         let order = self.order(left, right);
         operation(op, order, scalar(0, Ty::I32, span), Ty::BOOL)
@@ -42,9 +60,13 @@ impl Body<'_, '_> {
 
     fn is_comparable(&self, ty: Ty, ordered: bool) -> bool {
         match self.sema.types[ty] {
+            TyKind::Never | TyKind::Error => false,
+            _ if self.sema.edition == Edition::E2026 => {
+                self.is_plain(ty) || !ordered && self.sema.implements(ty, Derive::PartialEq)
+            }
             TyKind::Array(inner, _) | TyKind::Ref(_, inner) => self.is_comparable(inner, ordered),
             TyKind::Enum(_) => !ordered,
-            TyKind::Struct(_) | TyKind::CStr | TyKind::Never | TyKind::Error => false,
+            TyKind::Struct(_) | TyKind::CStr => false,
             _ => true,
         }
     }

@@ -1,6 +1,7 @@
 //! Constant expressions: checked like a body, but made of fewer forms.
 
 use super::{Body, Frame};
+use crate::Edition;
 use crate::sema::Sema;
 use crate::sema::symbols::Env;
 use crate::source::Span;
@@ -17,6 +18,13 @@ impl<'a> Sema<'a> {
         ty: Ty,
         env: Env,
     ) -> Option<Expr> {
+        if self.edition == Edition::E2026 && !is_simple(syntax) {
+            let message = "a constant or an array length must be a literal or a constant's name";
+            self.errors
+                .report(syntax.span, message)
+                .help("Rx 2026 allows one `-`, and no other operator");
+            return None;
+        }
         let mut forbidden = Forbidden(None);
         forbidden.expr(syntax);
         if let Some((span, form)) = forbidden.0 {
@@ -28,6 +36,15 @@ impl<'a> Sema<'a> {
         body.finish(&mut expr);
         body.check_deferred().then_some(expr)
     }
+}
+
+/// Whether it is a literal or a path, perhaps negated once.
+fn is_simple(syntax: &ast::Expr) -> bool {
+    let operand = match &syntax.kind {
+        ast::ExprKind::Unary(ast::UnaryOp::Neg, operand) => operand,
+        _ => syntax,
+    };
+    matches!(operand.kind, ast::ExprKind::Literal(_) | ast::ExprKind::Path(_))
 }
 
 /// Finds the first form that a constant cannot have.

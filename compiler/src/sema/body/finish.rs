@@ -1,6 +1,7 @@
 //! What waits for the end of a body: final types and layouts, and the checks that need them.
 
 use super::Body;
+use crate::Edition;
 use crate::limits::SIZE_BOUND;
 use crate::source::Span;
 use crate::tree::visit::{self, VisitorMut};
@@ -24,6 +25,9 @@ impl Body<'_, '_> {
             local.ty = self.sema.settle(local.ty);
             frame_size += u64::from(self.sema.layout(local.ty, name).size.next_multiple_of(8));
         }
+        if self.frame.locals.iter().any(|local| self.sema.types.layout(local.ty).size == 0) {
+            self.undefined(name, "a variable of size zero");
+        }
         if frame_size >= SIZE_BOUND {
             let message = format!("the frame is too big: it must be below {SIZE_BOUND} bytes");
             self.report(name, message).label(format!("its values take {frame_size} bytes"));
@@ -45,6 +49,14 @@ impl Finisher<'_, '_, '_> {
         } else {
             0
         }
+    }
+
+    /// Whether it is an aggregate of size zero, or stores or borrows `()`.
+    fn is_empty_data(&self, ty: Ty) -> bool {
+        let types = &self.body.sema.types;
+        types.is_aggregate(ty) && types.layout(ty).size == 0
+            || types.content(ty) == Some(Ty::UNIT)
+            || types.fields(ty).iter().any(|field| field.ty == Ty::UNIT)
     }
 
     fn check_index(&mut self, base: &Expr, index: &Expr) {
@@ -85,12 +97,20 @@ impl VisitorMut for Finisher<'_, '_, '_> {
         visit::mutable::expr(self, node);
         node.ty = self.body.sema.settle(node.ty);
         self.body.sema.layout(node.ty, node.span);
+        if let TyKind::Vec(element) = self.body.sema.types[node.ty] {
+            self.body.sema.layout(element, node.span);
+        }
         if !node.is_place() {
             self.scratch += self.room(node);
         }
+        if self.body.sema.portable && self.is_empty_data(node.ty) {
+            self.body.undefined(node.span, "data of size zero");
+        }
         match &mut node.kind {
-            ExprKind::Index(base, index) => self.check_index(base, index),
-            ExprKind::Call(_, args) => {
+            ExprKind::Index(base, index) if self.body.sema.edition == Edition::E2025 => {
+                self.check_index(base, index)
+            }
+            ExprKind::Call(_, args) | ExprKind::Heap(_, args) => {
                 let copied = args.iter().filter(|arg| arg.is_place());
                 self.scratch += copied.map(|arg| self.room(arg)).sum::<u64>();
             }

@@ -1,6 +1,8 @@
 //! Literals of scalars, arrays and structs.
 
 use super::{Body, erroneous, scalar};
+use crate::Edition;
+use crate::sema::derives::Derive;
 use crate::source::Span;
 use crate::syntax::ast::{self, Ident, Literal};
 use crate::tree::{Expr, ExprKind, Ty, TyKind};
@@ -25,6 +27,7 @@ impl<'a> Body<'_, 'a> {
         match *literal {
             Literal::Int(magnitude, suffix) => {
                 let ty = suffix.map(Ty::from).or(hint.filter(|&ty| self.sema.is_integer(ty)));
+                let ty = ty.or(self.sema.portable.then_some(Ty::I32));
                 let ty = ty.unwrap_or_else(|| self.sema.integer_variable());
                 self.defer(Deferred { ty, magnitude, negated, span });
                 scalar(if negated { magnitude.wrapping_neg() } else { magnitude } as i64, ty, span)
@@ -101,6 +104,14 @@ impl<'a> Body<'_, 'a> {
         };
         let (ty, length) =
             (self.sema.sized(element.ty, element.span), self.sema.length(length, self.env));
+        if self.sema.edition == Edition::E2026
+            && length > Some(1)
+            && !self.sema.implements(ty, Derive::Copy)
+        {
+            return self.invalid_type(element.span, ty, |ty| {
+                format!("cannot repeat a value of type `{ty}`, which is not `Copy`")
+            });
+        }
         element.wrap(self.sema.array(ty, length), ExprKind::Repeat)
     }
 

@@ -10,8 +10,10 @@ mod coercion;
 mod comparison;
 mod constant;
 mod control;
+mod derived;
 mod finish;
 mod literals;
+mod mutability;
 mod operators;
 mod parameters;
 mod paths;
@@ -19,7 +21,9 @@ mod places;
 
 use super::Sema;
 use super::symbols::{Env, FnInfo, FnSymbol};
+use crate::Edition;
 use crate::diagnostic::Diagnostic;
+use crate::limits::MAX_TYPE_DEPTH;
 use crate::source::Span;
 use crate::syntax::ast;
 use crate::tree::{Block, Expr, ExprKind, FnId, Function, Stmt, Ty};
@@ -69,7 +73,7 @@ impl<'s, 'a> Body<'s, 'a> {
     }
 
     fn function(mut self, symbol: FnSymbol, block: &'a ast::Block) -> Function {
-        if self.sema.symbols.main == Some(symbol) {
+        if self.sema.symbols.main == Some(symbol) && self.sema.edition == Edition::E2025 {
             self.find_exit(block);
         }
         let signature = &self.sema.symbols.signatures[symbol];
@@ -129,6 +133,25 @@ impl<'s, 'a> Body<'s, 'a> {
         expr.span = span;
         self.diverges |= expr.ty == Ty::NEVER;
         expr
+    }
+
+    /// `expr`, unless its type has too many layers to be worked on one by one.
+    fn within_type_limit(&mut self, expr: Expr) -> Expr {
+        let mut layers = std::iter::successors(Some(expr.ty), |&ty| self.sema.types.content(ty));
+        if layers.nth(MAX_TYPE_DEPTH).is_none() {
+            return expr;
+        }
+        self.invalid(
+            expr.span,
+            format!("this type nests deeper than the limit of {MAX_TYPE_DEPTH} levels"),
+        )
+    }
+
+    /// Rejects what edition 2026 leaves undefined, if the program is to be portable.
+    fn undefined(&mut self, span: Span, what: &str) {
+        if self.sema.portable {
+            self.report(span, format!("{what} is undefined in Rx 2026"));
+        }
     }
 
     fn report(&mut self, span: Span, message: impl Into<String>) -> &mut Diagnostic {

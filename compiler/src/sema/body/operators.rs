@@ -38,7 +38,7 @@ impl<'a> Body<'_, 'a> {
         if let (UnaryOp::Neg, ast::ExprKind::Literal(literal @ ast::Literal::Int(..))) =
             (op, &operand.kind)
         {
-            return self.literal(literal, true, hint, span);
+            return self.literal(literal, true, hint.filter(|_| !self.sema.portable), span);
         }
         let operand = self.infer(operand);
         let operand = self.peel(operand);

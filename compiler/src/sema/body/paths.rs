@@ -19,7 +19,10 @@ impl<'a> Body<'_, 'a> {
     /// Reports a path that means nothing.
     pub(super) fn resolve(&mut self, path: &'a Path) -> Option<Resolved> {
         let Some(qualifier) = &path.qualifier else { return self.resolve_name(&path.name) };
-        let ty = self.sema.named_type(qualifier, self.env);
+        let ty = match &path.argument {
+            Some(argument) => self.sema.applied_type(qualifier, argument, self.env),
+            None => self.sema.named_type(qualifier, self.env),
+        };
         let only = self.env.inside_trait.filter(|_| qualifier.text == "Self");
         let members = self.members(ty, &path.name, only);
         if members.is_empty() {
@@ -31,6 +34,7 @@ impl<'a> Body<'_, 'a> {
 
     fn resolve_name(&mut self, name: &Ident) -> Option<Resolved> {
         let (symbols, text) = (&self.sema.symbols, name.text.as_str());
+        let edition = self.sema.edition;
         let variable = self.frame.visible.get(text);
         let innermost = symbols.scopes[self.env.scope].depth;
         let may_be_item = variable.is_none_or(|variable| variable.depth < innermost);
@@ -40,12 +44,16 @@ impl<'a> Body<'_, 'a> {
             (Some(variable), _) => return Some(Resolved::Local(variable.local)),
             (None, Some((item, _))) => Some(item),
             (None, None) if text == "Self" => self.self_as_unit_struct(),
-            (None, None) => Builtin::free(text).map(|builtin| Symbol::Builtin(builtin, Ty::UNIT)),
+            (None, None) => {
+                Builtin::free(edition, text).map(|builtin| Symbol::Builtin(builtin, Ty::UNIT))
+            }
         };
         if found.is_none() {
             let in_constant = self.function.is_none();
             let error = self.report(name.span, format!("cannot find value `{text}` in this scope"));
-            if in_constant {
+            if Builtin::free(edition.other(), text).is_some() {
+                error.help(format!("it is a builtin of Rx {} only", edition.other()));
+            } else if in_constant {
                 error.help("constants and array lengths cannot mention variables");
             } else if text == "self" {
                 error.help("only a method with a `self` parameter has it");
@@ -63,13 +71,12 @@ impl<'a> Body<'_, 'a> {
     /// The members of this name that are in scope, or only the one from the trait `only`.
     pub(super) fn members(&self, ty: Ty, name: &'a Ident, only: Option<TraitSymbol>) -> Members {
         let symbols = &self.sema.symbols;
-        let Some(namesakes) = symbols.members.get(&(ty, name.text.as_str())) else {
-            let builtin =
-                Builtin::member(&self.sema.types, ty, &name.text).filter(|_| only.is_none());
-            let symbol = builtin.map(|builtin| Symbol::Builtin(builtin, ty));
-            let member = symbol.map(|symbol| Member { symbol, of_trait: None, span: name.span });
-            return member.into_iter().collect();
-        };
+        let namesakes = symbols.members.get(&(ty, name.text.as_str())).into_iter().flatten();
+        let builtin = Builtin::member(self.sema, ty, &name.text).map(|builtin| Member {
+            symbol: Symbol::Builtin(builtin, ty),
+            of_trait: None,
+            span: name.span,
+        });
         let in_scope = |id: TraitSymbol| {
             symbols.enclosing(self.env.scope).any(|scope| scope == symbols.traits[id].scope)
         };
@@ -77,10 +84,10 @@ impl<'a> Body<'_, 'a> {
             Some(_) => member.of_trait == only,
             None => member.of_trait.is_none_or(in_scope),
         };
-        namesakes.iter().copied().filter(usable).collect()
+        namesakes.copied().chain(builtin).filter(usable).collect()
     }
 
-    /// An inherent member wins. Reports a choice between traits.
+    /// An inherent member wins, and a written one over a built-in one. Reports a choice between traits.
     pub(super) fn choose(&mut self, members: &[Member], name: &Ident) -> Option<Symbol> {
         let inherent = members.iter().find(|member| member.of_trait.is_none());
         if inherent.is_none() && members.len() > 1 {

@@ -1,4 +1,4 @@
-//! Fields, indexing, `*`, borrows and assignment, and which places may be changed.
+//! Fields, indexing, `*`, borrows and assignment.
 
 use super::{Body, erroneous, sequence, unit};
 use crate::source::Span;
@@ -11,21 +11,21 @@ impl<'a> Body<'_, 'a> {
         if expr.is_place() { expr } else { self.temporary(expr) }
     }
 
-    fn temporary(&mut self, value: Expr) -> Expr {
+    pub(super) fn temporary(&mut self, value: Expr) -> Expr {
         let (ty, local) = (value.ty, self.frame.add("", value.ty, true));
         value.wrap(ty, |value| ExprKind::Temporary(local, value))
     }
 
     /// One step of dereferencing, which the type must allow.
     pub(super) fn deref(&mut self, expr: Expr) -> Expr {
-        let target = self.sema.dereferenced(expr.ty).expect("a reference or a `String`");
+        let target = self.sema.dereferenced(expr.ty).expect("a reference, a box or a `String`");
         expr.wrap(target, ExprKind::Deref)
     }
 
-    /// The place behind all references.
+    /// The place behind all references and boxes.
     fn auto_deref(&mut self, syntax: &'a ast::Expr) -> Expr {
         let mut expr = self.infer(syntax);
-        while let TyKind::Ref(..) = self.sema.types[expr.ty] {
+        while let TyKind::Ref(..) | TyKind::Box(_) = self.sema.types[expr.ty] {
             expr = self.deref(expr);
         }
         self.place(expr)
@@ -58,7 +58,9 @@ impl<'a> Body<'_, 'a> {
     ) -> Expr {
         // The operand may have another type than the hint's target, and be dereferenced to it.
         let is_array = matches!(operand.kind, ast::ExprKind::Array(_) | ast::ExprKind::Repeat(..));
-        let hint = hint.filter(|_| is_array).and_then(|ty| self.sema.dereferenced(ty));
+        let hint = hint
+            .filter(|_| is_array && !self.sema.portable)
+            .and_then(|ty| self.sema.dereferenced(ty));
         let operand = self.check(operand, hint);
         self.borrow(mutable, operand)
     }
@@ -86,9 +88,17 @@ impl<'a> Body<'_, 'a> {
 
     #[inline(never)]
     pub(super) fn index(&mut self, base: &'a ast::Expr, index: &'a ast::Expr) -> Expr {
-        let (base, index) = (self.auto_deref(base), self.expect(index, Ty::USIZE));
+        let base = self.auto_deref(base);
+        let diverged_before = std::mem::take(&mut self.diverges);
+        let index = self.expect(index, Ty::USIZE);
+        if self.diverges {
+            self.undefined(index.span, "a diverging index");
+        }
+        self.diverges |= diverged_before;
         match self.sema.types[base.ty] {
-            TyKind::Array(ty, _) => base.wrap(ty, |base| ExprKind::Index(base, Box::new(index))),
+            TyKind::Array(ty, _) | TyKind::Vec(ty) => {
+                base.wrap(ty, |base| ExprKind::Index(base, Box::new(index)))
+            }
             _ => self.invalid_type(base.span, base.ty, |ty| format!("cannot index into `{ty}`")),
         }
     }
@@ -114,50 +124,5 @@ impl<'a> Body<'_, 'a> {
         } else if place.ty != Ty::ERROR {
             *place = self.invalid(place.span, "invalid left-hand side of assignment");
         }
-    }
-
-    /// Checks that a place may be changed. A constant in it is replaced by a copy, which may.
-    fn require_mutable(&mut self, mut place: &mut Expr, action: &str) {
-        let span = place.span;
-        loop {
-            if let ExprKind::Const(_) = place.kind {
-                *place = self.temporary(place.take());
-            }
-            match &mut place.kind {
-                ExprKind::Field(base, _) | ExprKind::Index(base, _) => place = base,
-                ExprKind::Deref(operand) => {
-                    if operand.ty != Ty::STRING {
-                        if self.is_shared(operand) {
-                            self.report(span, format!("cannot {action} through a `&` reference"));
-                        }
-                        return;
-                    }
-                    place = operand;
-                }
-                ExprKind::Local(id) if !self.frame.locals[*id].mutable => {
-                    let name = self.frame.locals[*id].name.clone();
-                    let message = format!("cannot {action}: `{name}` is not declared as mutable");
-                    self.report(span, message).help(format!("declare it as `mut {name}`"));
-                    return;
-                }
-                _ => return,
-            }
-        }
-    }
-
-    /// A `&mut` that is passed on is borrowed again, so the way to it must not be shared.
-    pub(super) fn require_reborrowable(&mut self, reference: &Expr) {
-        if self.is_shared(reference) {
-            self.report(reference.span, "cannot borrow as mutable through a `&` reference");
-        }
-    }
-
-    /// Whether a reference is a `&`, or is reached through one.
-    fn is_shared(&self, mut reference: &Expr) -> bool {
-        while !matches!(self.sema.types[reference.ty], TyKind::Ref(false, _)) {
-            let ExprKind::Deref(outer) = &reference.root().kind else { return false };
-            reference = outer;
-        }
-        true
     }
 }

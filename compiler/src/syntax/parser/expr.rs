@@ -1,11 +1,24 @@
 //! Blocks, statements and expressions, the latter by precedence climbing.
 
 use super::{Parsed, Parser, Reported};
+use crate::Edition;
 use crate::syntax::ast::*;
 use crate::syntax::{TokenKind as T, literal};
 
 impl Parser<'_> {
+    /// Parses what stands in a bare condition, or in brackets of any kind, which end one.
+    fn within<N>(&mut self, condition: bool, parse: impl FnOnce(&mut Self) -> N) -> N {
+        let outer = std::mem::replace(&mut self.in_condition, condition);
+        let node = parse(self);
+        self.in_condition = outer;
+        node
+    }
+
     pub(super) fn block(&mut self) -> Parsed<Block> {
+        self.within(false, Self::statements)
+    }
+
+    fn statements(&mut self) -> Parsed<Block> {
         let start = self.span();
         self.expect(T::OpenBrace)?;
         let mut stmts: Vec<Stmt> = Vec::new();
@@ -33,7 +46,7 @@ impl Parser<'_> {
         let start = self.span();
         let kind = match self.peek() {
             T::Let => self.binding()?,
-            _ if self.at_item() => StmtKind::Item(Box::new(self.item()?)),
+            _ if self.at_item() => self.nested_item()?,
             T::OpenBrace | T::If | T::While | T::Loop => {
                 // Such a statement ends at its brace, unless a dot continues it.
                 let expr = self.nested(|parser| {
@@ -64,17 +77,27 @@ impl Parser<'_> {
     }
 
     #[inline(never)]
+    fn nested_item(&mut self) -> Parsed<StmtKind> {
+        self.only_in(Edition::E2025, "items inside a block are")?;
+        Ok(StmtKind::Item(Box::new(self.item()?)))
+    }
+
+    #[inline(never)]
     fn binding(&mut self) -> Parsed<StmtKind> {
         self.bump();
         let pattern = self.pattern()?;
         let ty = self.after(T::Colon, Self::ty)?;
+        if self.peek() == T::Semicolon {
+            self.only_in(Edition::E2025, "`let` without an initialiser is")?;
+        }
         let value = self.after(T::Equals, Self::expr)?;
         self.expect(T::Semicolon)?;
         Ok(StmtKind::Let(Box::new(Let { pattern, ty, value })))
     }
 
+    /// An expression that something other than a brace ends.
     pub(super) fn expr(&mut self) -> Parsed<Expr> {
-        self.expr_above(Precedence::Jump)
+        self.within(false, |parser| parser.expr_above(Precedence::Jump))
     }
 
     /// An expression whose operators all bind tighter than `floor`.
@@ -111,9 +134,11 @@ impl Parser<'_> {
             let (start, first) = (left.span, Box::new(left));
             let kind = match token {
                 T::Operator(op) => ExprKind::Binary(op, first, self.operand(precedence)?),
-                T::As => ExprKind::Cast(first, Box::new(self.ty()?)),
-                T::Compound(op) => ExprKind::Assign(Some(op), first, Box::new(self.expr()?)),
-                _ => ExprKind::Assign(None, first, Box::new(self.expr()?)),
+                T::As => ExprKind::Cast(first, self.cast_type()?),
+                T::Compound(op) => {
+                    ExprKind::Assign(Some(op), first, self.operand(Precedence::Jump)?)
+                }
+                _ => ExprKind::Assign(None, first, self.operand(Precedence::Jump)?),
             };
             left = Expr { kind, span: self.since(start) };
         }
@@ -152,13 +177,29 @@ impl Parser<'_> {
     }
 
     /// An expression, then `close`.
-    fn enclosed(&mut self, close: T) -> Parsed<Box<Expr>> {
-        let inner = self.operand(Precedence::Jump)?;
-        if close == T::CloseParen && self.peek() == T::Comma {
+    pub(super) fn enclosed(&mut self, close: T) -> Parsed<Box<Expr>> {
+        let inner = Box::new(self.expr()?);
+        if close == T::CloseParen { self.close_parenthesis() } else { self.expect(close) }?;
+        Ok(inner)
+    }
+
+    pub(super) fn close_parenthesis(&mut self) -> Parsed<()> {
+        if self.peek() == T::Comma {
             return self.fail("tuples are not part of Rx");
         }
-        self.expect(close)?;
-        Ok(inner)
+        self.expect(T::CloseParen)
+    }
+
+    /// Skips `::<'a>` after a name that takes no type.
+    fn lifetime_arguments(&mut self) -> Parsed<()> {
+        let argument = self.turbofish()?.ty;
+        self.refuse_argument(argument)
+    }
+
+    fn refuse_argument(&mut self, argument: Option<Box<Type>>) -> Parsed<()> {
+        let Some(argument) = argument else { return Ok(()) };
+        self.errors.report(argument.span, "only the types `Box` and `Vec` take a type argument");
+        Err(Reported)
     }
 
     fn member(&mut self, base: Box<Expr>) -> Parsed<ExprKind> {
@@ -166,9 +207,11 @@ impl Parser<'_> {
             return self.fail("tuples are not part of Rx");
         }
         let name = self.ident()?;
-        if !self.eat(T::OpenParen) {
+        if !matches!(self.peek(), T::OpenParen | T::PathSeparator) {
             return Ok(ExprKind::Field(base, name));
         }
+        self.lifetime_arguments()?;
+        self.expect(T::OpenParen)?;
         Ok(ExprKind::MethodCall(base, Box::new(name), self.list(T::CloseParen, Self::expr)?))
     }
 
@@ -194,10 +237,13 @@ impl Parser<'_> {
             T::If => self.conditional(),
             T::While => Ok(ExprKind::While(self.condition()?, Box::new(self.block()?))),
             T::Loop => self.block().map(ExprKind::Loop),
+            T::Break if self.in_condition && self.peek() == T::OpenBrace => {
+                Ok(ExprKind::Break(None))
+            }
             T::Break => self.jump_value().map(ExprKind::Break),
             T::Return => self.jump_value().map(ExprKind::Return),
             T::Continue => Ok(ExprKind::Continue),
-            T::Underscore => Ok(ExprKind::Underscore),
+            T::Underscore if self.edition == Edition::E2025 => Ok(ExprKind::Underscore),
             _ => {
                 self.at -= 1;
                 self.unexpected("an expression")
@@ -207,6 +253,9 @@ impl Parser<'_> {
 
     #[inline(never)]
     fn literal(&mut self) -> Parsed<ExprKind> {
+        if matches!(self.peek(), T::Char | T::Str | T::CStr) {
+            self.only_in(Edition::E2025, "characters and strings are")?;
+        }
         let value = literal::decode(self.peek(), self.text()).or_else(|error| self.fail(error))?;
         self.bump();
         Ok(ExprKind::Literal(value))
@@ -214,30 +263,35 @@ impl Parser<'_> {
 
     #[inline(never)]
     fn path_or_struct(&mut self) -> Parsed<ExprKind> {
-        let first = self.take_name();
-        if self.eat(T::OpenBrace) {
-            let fields = self.list(T::CloseBrace, Self::field_value)?;
-            return Ok(ExprKind::Struct(Box::new(first), fields));
-        }
+        let (first, argument) = (self.take_name(), self.turbofish()?.ty);
         let path = if self.eat(T::PathSeparator) {
-            self.refuse_generics()?;
-            Path { qualifier: Some(Box::new(first)), name: self.ident()? }
+            let path = Path { qualifier: Some(Box::new(first)), argument, name: self.ident()? };
+            self.lifetime_arguments()?;
+            path
         } else {
-            Path { qualifier: None, name: first }
+            self.refuse_argument(argument)?;
+            if !self.in_condition && self.eat(T::OpenBrace) {
+                let fields = self.list(T::CloseBrace, Self::field_value)?;
+                return Ok(ExprKind::Struct(Box::new(first), fields));
+            }
+            first.into()
         };
         match self.peek() {
-            T::PathSeparator => self.fail("paths longer than two segments are not part of Rx 2025"),
+            T::PathSeparator => self.fail("paths longer than two segments are not part of Rx"),
             T::Bang => self.fail("macros are not part of Rx"),
             _ => Ok(ExprKind::Path(path)),
         }
     }
 
     fn field_value(&mut self) -> Parsed<(Ident, Expr)> {
+        if self.peek() == T::Ident && matches!(self.peek_ahead(1), T::Comma | T::CloseBrace) {
+            self.only_in(Edition::E2025, "field shorthand is")?;
+        }
         let name = self.ident()?;
-        let value = self.after(T::Colon, Self::expr)?.unwrap_or_else(|| Expr {
-            kind: ExprKind::Path(Path { qualifier: None, name: name.clone() }),
-            span: name.span,
-        });
+
+        let value = self
+            .after(T::Colon, Self::expr)?
+            .unwrap_or_else(|| Expr { kind: ExprKind::Path(name.clone().into()), span: name.span });
         Ok((name, value))
     }
 
@@ -276,6 +330,9 @@ impl Parser<'_> {
         if self.peek() == T::Let {
             return self.fail("`if let` and `while let` are not part of Rx");
         }
+        if self.edition == Edition::E2026 {
+            return self.within(true, |parser| parser.operand(Precedence::Jump));
+        }
         if self.eat(T::OpenParen) {
             let condition = self.enclosed(T::CloseParen)?;
             if !matches!(self.peek(), T::Operator(_) | T::As | T::Dot) {
@@ -298,6 +355,6 @@ impl Parser<'_> {
             }
             _ => {}
         }
-        self.operand(Precedence::Jump).map(Some)
+        self.expr().map(Box::new).map(Some)
     }
 }

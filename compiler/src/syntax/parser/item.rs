@@ -1,12 +1,16 @@
-//! Items, types and patterns.
+//! Items and patterns.
 
 use super::{Parsed, Parser};
+use crate::Edition;
 use crate::syntax::TokenKind as T;
 use crate::syntax::ast::*;
 
 impl Parser<'_> {
     pub(super) fn at_item(&self) -> bool {
-        matches!(self.peek(), T::Fn | T::Const | T::Struct | T::Enum | T::Trait | T::Impl)
+        matches!(
+            self.peek(),
+            T::Fn | T::Const | T::Struct | T::Enum | T::Trait | T::Impl | T::Pound | T::Use
+        )
     }
 
     #[inline(never)]
@@ -14,9 +18,10 @@ impl Parser<'_> {
         self.nested(|parser| match parser.peek() {
             T::Const if parser.peek_ahead(1) != T::Fn => parser.constant().map(Item::Const),
             T::Fn | T::Const => parser.function().map(Item::Function),
-            T::Struct => parser.structure().map(Item::Struct),
+            T::Struct | T::Pound => parser.structure().map(Item::Struct),
             T::Enum => parser.enumeration().map(Item::Enum),
             T::Trait => {
+                parser.only_in(Edition::E2025, "traits are")?;
                 let name = parser.heading()?;
                 Ok(Item::Trait(Trait { name, items: parser.associated_items()? }))
             }
@@ -28,16 +33,7 @@ impl Parser<'_> {
     /// Skips an item's keyword and takes its name.
     fn heading(&mut self) -> Parsed<Ident> {
         self.bump();
-        let name = self.ident()?;
-        self.refuse_generics()?;
-        Ok(name)
-    }
-
-    pub(super) fn refuse_generics(&mut self) -> Parsed<()> {
-        match self.peek() {
-            T::Operator(BinaryOp::Lt) => self.fail("generics are not part of Rx 2025"),
-            _ => Ok(()),
-        }
+        self.ident()
     }
 
     /// Parses something if `marker` comes first.
@@ -55,32 +51,41 @@ impl Parser<'_> {
     }
 
     fn function(&mut self) -> Parsed<Function> {
-        let is_const = self.eat(T::Const);
-        let name = self.heading()?;
+        let is_const = self.peek() == T::Const;
+        if is_const {
+            self.only_in(Edition::E2025, "`const fn` is")?;
+            self.bump();
+        }
+        let (name, parameters) = (self.heading()?, self.lifetime_parameters()?);
         self.expect(T::OpenParen)?;
         let receiver = self.receiver()?;
         let params = self.list(T::CloseParen, |parser| {
             Ok(Param { pattern: parser.pattern()?, ty: parser.annotation()? })
         })?;
         let result = self.after(T::Arrow, Self::ty)?;
+        let generics = Generics { parameters, clause: self.where_clause()? };
         let body = if self.eat(T::Semicolon) { None } else { Some(self.block()?) };
-        Ok(Function { is_const, name, receiver, params, result, body })
+        Ok(Function { is_const, name, generics, receiver, params, result, body })
     }
 
     fn receiver(&mut self) -> Parsed<Option<Receiver>> {
         let (start, span) = (self.at, self.span());
         let by_reference = self.eat(T::Operator(BinaryOp::BitAnd));
+        let lifetime = if by_reference { self.lifetime() } else { None };
         let mutable = self.eat(T::Mut);
         if !self.eat(T::SelfValue) {
             self.at = start;
             return Ok(None);
+        }
+        if self.peek() == T::Colon {
+            self.only_in(Edition::E2025, "a type on `self` is")?;
         }
         let ty = if by_reference { None } else { self.after(T::Colon, Self::ty)? };
         let span = self.since(span);
         if self.peek() != T::CloseParen {
             self.expect(T::Comma)?;
         }
-        Ok(Some(Receiver { by_reference, mutable, ty, span }))
+        Ok(Some(Receiver { by_reference, lifetime, mutable, ty, span }))
     }
 
     fn constant(&mut self) -> Parsed<Const> {
@@ -90,20 +95,46 @@ impl Parser<'_> {
         Ok(Const { name, ty, value })
     }
 
+    /// The entries of all the attributes that come next.
+    fn derives(&mut self) -> Parsed<Vec<Ident>> {
+        let mut derives = Vec::new();
+        while self.peek() == T::Pound {
+            self.only_in(Edition::E2026, "attributes are")?;
+            self.bump();
+            if !self.eat(T::OpenBracket) || self.text() != "derive" {
+                return self.fail("`#[derive(...)]` is the only attribute in Rx");
+            }
+            self.bump();
+            self.expect(T::OpenParen)?;
+            derives.extend(self.list(T::CloseParen, Self::ident)?);
+            self.expect(T::CloseBracket)?;
+        }
+        Ok(derives)
+    }
+
     fn structure(&mut self) -> Parsed<Struct> {
+        let derives = self.derives()?;
+        if self.peek() != T::Struct {
+            return self.fail("only a struct can have `#[derive(...)]`");
+        }
         let name = self.heading()?;
-        if self.eat(T::Semicolon) {
-            return Ok(Struct { name, fields: None });
+        let generics =
+            Generics { parameters: self.lifetime_parameters()?, clause: self.where_clause()? };
+        if self.peek() == T::Semicolon {
+            self.only_in(Edition::E2025, "unit structs are")?;
+            self.bump();
+            return Ok(Struct { name, derives, generics, fields: None });
         }
         if self.peek() == T::OpenParen {
             return self.fail("tuple structs are not part of Rx");
         }
         self.expect(T::OpenBrace)?;
         let fields = self.list(T::CloseBrace, |parser| Ok((parser.ident()?, parser.annotation()?)));
-        Ok(Struct { name, fields: Some(fields?) })
+        Ok(Struct { name, derives, generics, fields: Some(fields?) })
     }
 
     fn enumeration(&mut self) -> Parsed<Enum> {
+        self.only_in(Edition::E2025, "enums are")?;
         let name = self.heading()?;
         self.expect(T::OpenBrace)?;
         let variants = self.list(T::CloseBrace, |parser| {
@@ -118,10 +149,16 @@ impl Parser<'_> {
 
     fn implementation(&mut self) -> Parsed<Impl> {
         self.bump();
-        self.refuse_generics()?;
-        let of_trait = (self.peek_ahead(1) == T::For).then(|| self.ident()).transpose()?;
-        self.at += usize::from(of_trait.is_some());
-        Ok(Impl { of_trait, target: self.ty()?, items: self.associated_items()? })
+        let parameters = self.lifetime_parameters()?;
+        let mut of_trait = None;
+        if self.peek_ahead(1) == T::For {
+            self.only_in(Edition::E2025, "traits are")?;
+            of_trait = Some(self.ident()?);
+            self.bump();
+        }
+        let target = self.ty()?;
+        let generics = Generics { parameters, clause: self.where_clause()? };
+        Ok(Impl { generics, of_trait, target, items: self.associated_items()? })
     }
 
     fn associated_items(&mut self) -> Parsed<Vec<Item>> {
@@ -136,51 +173,10 @@ impl Parser<'_> {
         Ok(items)
     }
 
-    pub(super) fn ty(&mut self) -> Parsed<Type> {
-        let start = self.span();
-        let kind = self.nested(Self::type_kind)?;
-        Ok(Type { kind, span: self.since(start) })
-    }
-
-    fn type_kind(&mut self) -> Parsed<TypeKind> {
-        if self.eat_ampersand() {
-            return Ok(TypeKind::Reference(self.eat(T::Mut), Box::new(self.ty()?)));
-        }
-        match self.peek() {
-            T::Ident | T::SelfType => {
-                let name = self.take_name();
-                if let T::Operator(op @ (BinaryOp::Lt | BinaryOp::Shl)) = self.peek() {
-                    let message = format!(
-                        "`{}` after a type starts generic arguments, which are not part of Rx 2025",
-                        op.symbol()
-                    );
-                    let error = self.errors.report(self.span(), message);
-                    error.help("to compare or shift a cast, put the cast in parentheses");
-                    return Err(super::Reported);
-                }
-                Ok(TypeKind::Named(name))
-            }
-            T::OpenParen if self.peek_ahead(1) == T::CloseParen => {
-                self.at += 2;
-                Ok(TypeKind::Unit)
-            }
-            T::OpenParen => self.fail("tuples and parenthesized types are not part of Rx 2025"),
-            T::OpenBracket => {
-                self.bump();
-                let element = self.ty()?;
-                if self.peek() == T::CloseBracket {
-                    return self.fail("slices are not part of Rx: an array type needs a length");
-                }
-                self.expect(T::Semicolon)?;
-                let length = self.expr()?;
-                self.expect(T::CloseBracket)?;
-                Ok(TypeKind::Array(Box::new(element), Box::new(length)))
-            }
-            _ => self.unexpected("a type"),
-        }
-    }
-
     pub(super) fn pattern(&mut self) -> Parsed<Pattern> {
+        if matches!(self.text(), "&" | "&&" | "_" | "ref") {
+            self.only_in(Edition::E2025, "patterns other than `name` and `mut name` are")?;
+        }
         if self.eat_ampersand() {
             let mutable = self.eat(T::Mut);
             return Ok(Pattern::Reference(mutable, Box::new(self.nested(Self::pattern)?)));

@@ -4,26 +4,48 @@
 //! the tree, not only its own recursion, so every later stage may recurse freely.
 
 mod expr;
+mod import;
 mod item;
+mod types;
 
 use super::ast::{Ast, BinaryOp, Ident, Span};
 use super::{Token, TokenKind, tokenize};
+use crate::Edition;
 use crate::diagnostic::Diagnostics;
 use crate::limits::MAX_DEPTH;
 
-/// The syntax tree of `source`.
+/// [`parse_as`] in the default edition.
 pub fn parse(source: &str) -> Result<Ast, Diagnostics> {
+    parse_as(source, Edition::default())
+}
+
+/// The syntax tree of `source`. A form that the edition lacks is an error.
+pub fn parse_as(source: &str, edition: Edition) -> Result<Ast, Diagnostics> {
     let mut tokens = tokenize(source)?;
     let end = tokens.last().map_or(0, |last| last.span.end);
     tokens.push(Token { kind: TokenKind::End, span: Span { start: end, end } });
     let errors = Diagnostics::default();
-    let mut parser = Parser { source, tokens, at: 0, depth: 0, deepest: 0, errors };
-    let mut items = Vec::new();
+    let mut parser = Parser {
+        source,
+        edition,
+        tokens,
+        at: 0,
+        depth: 0,
+        deepest: 0,
+        in_condition: false,
+        errors,
+    };
+    let mut ast = Ast { edition, ..Ast::default() };
     while parser.peek() != TokenKind::End {
         let start = parser.at;
-        match parser.recovering(Parser::item) {
-            Ok(item) => items.extend(item),
-            Err(Reported) => break,
+        let parsed = match parser.peek() {
+            TokenKind::Use => {
+                parser.recovering(Parser::import).map(|text| ast.imports.extend(text))
+            }
+            _ => parser.recovering(Parser::item).map(|item| ast.items.extend(item)),
+        };
+        if parsed.is_err() {
+            break;
         }
         // After a broken item, everything up to the next one is debris.
         while !parser.errors.is_empty()
@@ -33,7 +55,7 @@ pub fn parse(source: &str) -> Result<Ast, Diagnostics> {
             parser.bump();
         }
     }
-    parser.errors.or_ok(Ast { items })
+    parser.errors.or_ok(ast)
 }
 
 /// An error that is already in the list.
@@ -43,12 +65,15 @@ type Parsed<T> = Result<T, Reported>;
 
 struct Parser<'a> {
     source: &'a str,
+    edition: Edition,
     tokens: Vec<Token>,
     at: usize,
     /// The level of the node being parsed.
     depth: u32,
     /// The level of the lowest leaf of that node so far.
     deepest: u32,
+    /// Whether a brace after a name starts the body of an `if` or a `while`, not a struct literal.
+    in_condition: bool,
     errors: Diagnostics,
 }
 
@@ -72,6 +97,11 @@ impl<'a> Parser<'a> {
     /// From `start` to the last token taken.
     fn since(&self, start: Span) -> Span {
         start.to(self.tokens[self.at - 1].span)
+    }
+
+    /// The text from `start` to the last token taken.
+    fn text_since(&self, start: Span) -> String {
+        self.source[self.since(start).range()].to_owned()
     }
 
     fn bump(&mut self) {
@@ -129,6 +159,14 @@ impl<'a> Parser<'a> {
         Ok(elements)
     }
 
+    /// Fails unless this is `edition`. `forms_are` starts the message.
+    fn only_in(&mut self, edition: Edition, forms_are: &str) -> Parsed<()> {
+        if self.edition == edition {
+            return Ok(());
+        }
+        self.fail(format!("{forms_are} not part of Rx {}", self.edition))
+    }
+
     #[cold]
     fn fail<T>(&mut self, message: impl Into<String>) -> Parsed<T> {
         self.errors.report(self.span(), message);
@@ -138,7 +176,12 @@ impl<'a> Parser<'a> {
     #[cold]
     fn unexpected<T>(&mut self, wanted: &str) -> Parsed<T> {
         let message = match (self.peek(), self.text()) {
-            (_, "#") => "attributes are not part of Rx 2025".into(),
+            (TokenKind::Lifetime, _) if self.edition == Edition::E2025 => {
+                "lifetimes and labels are not part of Rx 2025".into()
+            }
+            (TokenKind::Lifetime, _) if wanted == "an expression" => {
+                "labels are not part of Rx".into()
+            }
             (_, "..") => "ranges and `..` are not part of Rx".into(),
             (TokenKind::Foreign | TokenKind::For, text) => format!("`{text}` is not part of Rx"),
             (TokenKind::End, _) => format!("expected {wanted}, found the end of the file"),

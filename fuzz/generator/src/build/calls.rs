@@ -56,7 +56,10 @@ impl Builder<'_> {
         let locks = self.scope.lock_mark();
         let arguments = params.iter().enumerate().map(|(position, &ty)| {
             let argument = self.argument(ty, depth);
-            if dot && position == 0 && self.module.types.is_mutable_ref(ty) {
+            // Indexing a vector borrows it at once, so then not even a read may follow.
+            let is_direct =
+                argument.as_ref().is_none_or(|it| !self.module.types.indexes_vector(it));
+            if dot && position == 0 && self.module.types.is_mutable_ref(ty) && is_direct {
                 self.scope.relock(locks, Lock::Reserved);
             }
             argument

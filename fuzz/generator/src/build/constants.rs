@@ -57,7 +57,7 @@ impl Builder<'_> {
         if self.module.types.is_aggregate(ty) {
             return self.aggregate_of(ty, 36, |b, member| b.constant_expression(member, 0));
         }
-        if depth == 0 || !ty.is_int() || !self.choose.chance(60) {
+        if depth == 0 || self.is_2026() || !ty.is_int() || !self.choose.chance(60) {
             let earlier = self.choose.chance(25).then(|| self.earlier_constant(ty)).flatten();
             return earlier.unwrap_or_else(|| self.literal(ty));
         }
@@ -98,7 +98,7 @@ impl Builder<'_> {
     /// Sometimes has arrays of this length spell it with a constant.
     pub(super) fn name_length(&mut self, length: u32) {
         if self.has(Feature::Constants) && self.choose.chance(25) {
-            let part = i64::from(self.choose.below(length));
+            let part = if self.is_2026() { 0 } else { i64::from(self.choose.below(length)) };
             let rest = Expr::literal(Ty::USIZE, i64::from(length) - part);
             let value = if part == 0 { rest } else { rest.op_int(BinOp::Add, part) };
             let constant = self.define_constant(Home::Top, value);

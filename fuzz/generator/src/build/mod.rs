@@ -62,10 +62,13 @@ pub(crate) struct Builder<'a> {
 }
 
 pub(crate) fn build<'a>(mut choose: Choices<'a>, settings: &Settings) -> (Module, Choices<'a>) {
-    let features = swarm::draw_features(&mut choose, settings.features);
+    let features = swarm::draw_features(&mut choose, settings.features.within(settings.edition));
     let arithmetic = Arithmetic { xlen: settings.xlen, wraps: features.has(Feature::Overflow) };
-    let module = Module::new(features, arithmetic, choose.bits() as u32);
-    let swarm = Swarm::draw(&mut choose, features);
+    let module = Module {
+        edition: settings.edition,
+        ..Module::new(features, arithmetic, choose.bits() as u32)
+    };
+    let swarm = Swarm::draw(&mut choose, settings.edition, features);
     let tokens = u64::from(settings.size) * u64::from(choose.between(50, 150));
     let nodes = u32::try_from(tokens / u64::from(TOKENS_PER_100_NODES)).unwrap_or(u32::MAX);
     let mut builder = Builder {
@@ -103,13 +106,18 @@ fn main_body(b: &mut Builder, _: &[Var]) -> Expr {
     let status = sum.filter(|_| b.has(Feature::ExitCode));
     // Statuses from 125 up mean faults and signals.
     let status = status.map_or(Expr::literal(Ty::I32, 0), |sum| sum.op_int(BinOp::And, 63));
-    out.push(Expr::builtin(Builtin::Exit, Ty::UNIT, vec![status]));
+    let last = if b.is_2026() { Builtin::PrintlnInt } else { Builtin::Exit };
+    out.push(Expr::builtin(last, Ty::UNIT, vec![status]));
     Expr::block(out)
 }
 
 impl Builder<'_> {
     pub fn has(&self, feature: Feature) -> bool {
         self.module.features.has(feature)
+    }
+
+    pub fn is_2026(&self) -> bool {
+        self.module.edition == rxc::Edition::E2026
     }
 
     /// Whether the current function may grow.

@@ -83,7 +83,8 @@ impl Builder<'_> {
         let place = self.simple(out, place);
         let is_small = self.module.types.cells(place.ty) <= MAX_SPELLED_OUT;
         let can_call = self.has(Feature::Functions) && self.has(Feature::References);
-        if !can_call || is_small && !self.choose.chance(30) {
+        let is_vector = self.module.types.vector(place.ty).is_some();
+        if !can_call || is_small && !is_vector && !self.choose.chance(30) {
             return self.observe_members(out, place);
         }
         let function = self.digest_function(place.ty);
@@ -95,8 +96,16 @@ impl Builder<'_> {
     }
 
     fn observe_members(&mut self, out: &mut Vec<Expr>, place: Expr) {
-        let length = self.module.types.as_array(place.ty).map_or(0, |(_, length)| length);
-        if length <= 2 || !self.has(Feature::Loops) {
+        let vector = self.module.types.vector(place.ty);
+        let fixed = self.module.types.as_array(place.ty).map_or(0, |(_, length)| length);
+        let (length, bound) = match vector {
+            Some(vector) => {
+                self.emit(out, place.clone().length().cast(Ty::I32));
+                (vector.most, place.clone().length())
+            }
+            None => (fixed, Expr::literal(Ty::USIZE, fixed.into())),
+        };
+        if length == 0 || vector.is_none() && (length <= 2 || !self.has(Feature::Loops)) {
             return self.members(&place).into_iter().for_each(|member| self.observe(out, member));
         }
         let index = self.let_private(out, Expr::literal(Ty::USIZE, 0), true);
@@ -104,7 +113,7 @@ impl Builder<'_> {
         let element = self.element(place, index.get());
         self.repeated(length, |b| b.observe(&mut body, element));
         body.push(self.update(index.get(), BinOp::Add, Expr::literal(Ty::USIZE, 1)));
-        let condition = index.get().op_int(BinOp::Lt, length.into());
+        let condition = index.get().op(BinOp::Lt, bound);
         out.push(Expr::statement(
             Node::While { trips: length },
             vec![condition, Expr::block(body)],

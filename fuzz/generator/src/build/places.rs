@@ -11,6 +11,8 @@ pub(crate) enum Want {
     Int,
     Array,
     Aggregate,
+    /// A vector whose length can change.
+    Vector,
     /// A struct or an enum.
     Nominal,
     Any,
@@ -25,6 +27,7 @@ impl Builder<'_> {
             _ if !types.is_plain(ty) || ty == Ty::UNIT => false,
             Want::Array => types.as_array(ty).is_some(),
             Want::Aggregate => types.is_aggregate(ty),
+            Want::Vector => types.vector(ty).is_some_and(|vector| vector.most > vector.least),
             Want::Nominal => types.is_nominal(ty),
             Want::Any => true,
         }
@@ -153,7 +156,9 @@ impl Builder<'_> {
     }
 
     pub fn element(&self, array: Expr, index: Expr) -> Expr {
-        let (element, _) = self.module.types.as_array(array.ty).expect("an array");
+        let types = &self.module.types;
+        let of_vector = types.vector(array.ty).map(|vector| vector.element);
+        let element = of_vector.unwrap_or_else(|| types.as_array(array.ty).expect("an array").0);
         Expr::new(Node::Index, element, vec![array, index.cast(Ty::USIZE)])
     }
 

@@ -7,6 +7,7 @@ use crate::choices::Choices;
 use crate::features::{Feature, Features};
 use crate::model::BinOp;
 use crate::shapes::{self, StatementShape, ValueShape};
+use rxc::Edition;
 
 /// A row of a table of options: its usual weight, the features that it needs, and the option.
 pub(crate) struct Entry<T>(pub u32, pub &'static [Feature], pub T);
@@ -71,17 +72,21 @@ const OPERATORS: &[Entry<BinOp>] = &[
 ];
 
 impl Swarm {
-    pub fn draw(choose: &mut Choices, features: Features) -> Swarm {
+    pub fn draw(choose: &mut Choices, edition: Edition, features: Features) -> Swarm {
         use shapes::{ANY_VALUES, BOOLEANS, FLAT_STATEMENTS, INTEGERS, NESTING_STATEMENTS};
+        let (owned, equality) = match edition {
+            Edition::E2025 => Default::default(),
+            Edition::E2026 => (shapes::OWNED_STATEMENTS, shapes::EQUALITY),
+        };
         Swarm {
             statements: Distribution::draw(
                 choose,
                 features,
-                &[FLAT_STATEMENTS, NESTING_STATEMENTS],
+                &[FLAT_STATEMENTS, NESTING_STATEMENTS, owned],
             ),
             flat_statements: Distribution::draw(choose, features, &[FLAT_STATEMENTS]),
             integers: Distribution::draw(choose, features, &[INTEGERS, ANY_VALUES]),
-            booleans: Distribution::draw(choose, features, &[BOOLEANS, ANY_VALUES]),
+            booleans: Distribution::draw(choose, features, &[BOOLEANS, ANY_VALUES, equality]),
             other_values: Distribution::draw(choose, features, &[shapes::OTHER_VALUES, ANY_VALUES]),
             operators: Distribution::draw(choose, features, &[OPERATORS]),
             depth: choose.pick(&[2, 1, 2, 2, 3, 3]),
@@ -104,6 +109,7 @@ pub(super) fn draw_features(choose: &mut Choices, allowed: Features) -> Features
             Stress => 96,
             // Too much depends on these.
             Unsigned | Overflow | Loops | Functions | Arrays | References => drop_percent / 4,
+            Boxes | Vectors => drop_percent / 4,
             // Nothing past the front end sees these, or they crowd out the rest.
             Strings | Chars | Enums | Traits | UnitStructs | Aliasing => 40 + drop_percent,
             _ => drop_percent,

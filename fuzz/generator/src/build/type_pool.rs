@@ -2,7 +2,7 @@
 
 use super::Builder;
 use crate::features::Feature;
-use crate::model::Ty;
+use crate::model::{Ty, Vector};
 
 /// The most cells that a variable may have, times the weight of its declaration.
 const MAX_WEIGHTED_CELLS: u32 = 320;
@@ -33,13 +33,67 @@ impl Builder<'_> {
                 if self.choose.chance(45) { self.new_struct() } else { self.new_array() };
             self.other_types.extend(aggregate);
         }
+        if self.is_2026() {
+            self.draw_owning_types();
+        }
+    }
+
+    /// Boxes and vectors, and what holds them.
+    fn draw_owning_types(&mut self) {
+        for _ in 0..self.choose.between(3, 7) {
+            let ty = match self.choose.below(10) {
+                0..=3 => self.new_vector(),
+                4 | 5 => self.new_box(),
+                6 => self.new_recursive_struct(),
+                7 => self.new_array(),
+                _ => self.new_struct(),
+            };
+            self.other_types.extend(ty);
+        }
+    }
+
+    /// As `member_type`, but often the latest type, so that types nest.
+    fn content_type(&mut self, cells: u32) -> Ty {
+        let latest = self.other_types[self.other_types.len() - 1];
+        let fits = self.module.types.cells(latest) <= cells;
+        if fits && self.choose.chance(35) { latest } else { self.member_type(cells) }
+    }
+
+    fn new_box(&mut self) -> Option<Ty> {
+        let content = self.has(Feature::Boxes).then(|| self.content_type(40))?;
+        Some(self.module.types.new_box(content))
+    }
+
+    fn new_vector(&mut self) -> Option<Ty> {
+        let element = self.has(Feature::Vectors).then(|| self.content_type(16))?;
+        let (least, spare) = if self.module.types.is_aggregate(element) {
+            (self.choose.pick(&[1, 0, 2, 2]), self.choose.between(1, 3))
+        } else {
+            (self.choose.pick(&[3, 0, 0, 1, 2, 4, 5]), self.choose.pick(&[2, 3, 5, 6, 6, 30]))
+        };
+        Some(self.module.types.new_vector(Vector { element, least, most: least + spare }))
+    }
+
+    fn new_recursive_struct(&mut self) -> Option<Ty> {
+        let number = self.has(Feature::RecursiveStructs).then(|| self.int_type())?;
+        let boxed = self.has(Feature::Boxes) && self.choose.chance(50);
+        let types = &mut self.module.types;
+        let element = types.new_leaf(number, boxed);
+        let lower = types.new_level(Vector { element, least: self.choose.below(3), most: 3 });
+        self.other_types.push(lower);
+        let element = if boxed { types.new_box(lower) } else { lower };
+        Some(types.new_level(Vector { element, least: 1, most: 2 }))
     }
 
     fn new_struct(&mut self) -> Option<Ty> {
         self.has(Feature::Structs).then(|| {
             let count = self.choose.pick(&[2, 1, 2, 3, 3, 4, 6]);
             let fields = (0..count).map(|_| self.member_type(40)).collect();
-            self.module.types.new_struct(fields)
+            let ty = self.module.types.new_struct(fields);
+            if self.has(Feature::Moves) && self.choose.chance(40) {
+                self.module.types.forbid_copy(ty);
+            }
+            ty
         })
     }
 

@@ -7,6 +7,7 @@
 mod probes;
 
 pub use probes::Probe;
+use rxc::Edition;
 use std::fmt;
 use std::str::FromStr;
 
@@ -96,6 +97,28 @@ features! {
     StringInput "string-input" [Strings] "`getString`",
     ExitCode "exit-code" [] "An exit status other than 0",
     Stress "stress" [] "Hundreds of parameters, huge frames, long branches and deep nesting",
+    Inference "inference" [] "`let` without a type",
+    Moves "moves" [Structs] "Structs that are not `Copy`, and values moved out and put back",
+    DerivedEquality "derived-equality" [] "`==` and `!=` on arrays, structs, boxes and vectors",
+    Boxes "boxes" [] "`Box`",
+    Vectors "vectors" [Arrays, Loops, BlockValues, Functions, References] "`Vec`",
+    RecursiveStructs "recursive-structs" [Structs, Vectors] "Structs that hold themselves",
+}
+
+impl Feature {
+    /// Whether programs of this edition can have it.
+    pub fn is_in(self, edition: Edition) -> bool {
+        use Feature::*;
+        match self {
+            DeferredInit | ConstFn | NestedItems | FieldShorthand | UnitStructs | Aliasing
+            | Patterns | Enums | TypedSelf | AggregateConstants | Traits | Chars | Strings
+            | StringInput | ExitCode => edition == Edition::E2025,
+            Inference | Moves | DerivedEquality | Boxes | Vectors | RecursiveStructs => {
+                edition == Edition::E2026
+            }
+            _ => true,
+        }
+    }
 }
 
 impl fmt::Display for Feature {
@@ -134,6 +157,11 @@ impl Features {
     /// Every feature that is valid Rust, which is all but [`Feature::Aliasing`].
     pub fn portable() -> Features {
         Features::all().without(Feature::Aliasing)
+    }
+
+    /// The features of this set that the edition has.
+    pub fn within(self, edition: Edition) -> Features {
+        self.iter().filter(|feature| feature.is_in(edition)).collect()
     }
 
     /// Whether the set holds `feature`.

@@ -1,6 +1,7 @@
 //! A tiny program for each feature, to find out whether a compiler has it at all.
 
 use super::Feature;
+use rxc::Edition;
 
 const POINT: &str = "struct P { a: i32, b: i32 }";
 
@@ -19,8 +20,20 @@ pub struct Probe {
 
 impl Probe {
     /// A program that uses no feature.
-    pub fn trivial() -> Probe {
-        Probe::new("", "printlnInt(x + 1);", "8\n")
+    pub fn trivial(edition: Edition) -> Probe {
+        Probe::new("", "printlnInt(x + 1);", "8\n").written_for(edition)
+    }
+
+    fn written_for(self, edition: Edition) -> Probe {
+        if edition == Edition::E2025 {
+            return self;
+        }
+        let source = self
+            .source
+            .replace("    exit(0);\n", "")
+            .replace("getInt", "get_i32")
+            .replace("printlnInt", "println_i32");
+        Probe { source: format!("use rx::core::*;\n\n{source}"), ..self }
     }
 
     /// A program whose `main` runs `body` with `x` read as 7.
@@ -34,9 +47,10 @@ impl Probe {
 
 impl Feature {
     /// A program that uses this feature, and others only where it cannot do without them.
-    pub fn probe(self) -> Probe {
-        let (items, body, output) = self.probe_parts();
-        let probe = Probe::new(items, body, output);
+    /// The edition must have the feature.
+    pub fn probe(self, edition: Edition) -> Probe {
+        let (items, body, output) = self.probe_parts(edition);
+        let probe = Probe::new(items, body, output).written_for(edition);
         match self {
             Feature::ExitCode => {
                 Probe { source: probe.source.replace("exit(0)", "exit(x)"), exit_code: 7, ..probe }
@@ -50,8 +64,48 @@ impl Feature {
     }
 
     /// The items, the statements and the output of the probe.
-    fn probe_parts(self) -> (&'static str, &'static str, &'static str) {
+    fn probe_parts(self, edition: Edition) -> (&'static str, &'static str, &'static str) {
         match self {
+            Feature::LiteralInference if edition == Edition::E2026 => {
+                ("", "let u: usize = { 3 }; if 2usize < u { printlnInt(x); }", "7\n")
+            }
+            Feature::StoredReferences if edition == Edition::E2026 => (
+                "struct R<'a> { to: &'a mut i32 }",
+                "let mut y: i32 = 0; let r: R = R { to: &mut y }; *r.to = x; printlnInt(y);",
+                "7\n",
+            ),
+            Feature::Constants if edition == Edition::E2026 => {
+                ("const A: i32 = -B;\nconst B: i32 = 3;", "printlnInt(x + A);", "4\n")
+            }
+            Feature::Inference => {
+                ("", "let y = x + 1; let z = y > 1; if z { printlnInt(y); }", "8\n")
+            }
+            Feature::Moves => (
+                "#[derive(Clone)]\nstruct P { a: i32 }",
+                "let p: P = P { a: x }; let q: P = p.clone(); let r: P = p; printlnInt(q.a + r.a);",
+                "14\n",
+            ),
+            Feature::DerivedEquality => (
+                "#[derive(PartialEq, Eq)]\nstruct P { a: i32 }",
+                "let p: P = P { a: x }; let q: P = P { a: 7 }; if p == q { printlnInt(1); }",
+                "1\n",
+            ),
+            Feature::Boxes => (
+                "",
+                "let mut b: Box<i32> = Box::<i32>::new(x); *b = *b + 1; printlnInt(*b);",
+                "8\n",
+            ),
+            Feature::Vectors => (
+                "",
+                "let mut v: Vec<i32> = Vec::<i32>::new(); v.push(x); v.push(2); \
+                 printlnInt(v.remove(0) * v[0] + v.len() as i32);",
+                "15\n",
+            ),
+            Feature::RecursiveStructs => (
+                "#[derive(Clone)]\nstruct N { a: i32, more: Vec<N> }",
+                "let n: N = N { a: x, more: Vec::<N>::new() }; printlnInt(n.clone().a);",
+                "7\n",
+            ),
             Feature::Unsigned => (
                 "",
                 "let u: u32 = 4000000000u32 + x as u32; if (u > 9u32) { printlnInt(u as i32); }",

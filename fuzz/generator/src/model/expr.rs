@@ -84,6 +84,13 @@ pub(crate) enum Builtin {
     AsStr,
     AsMutStr,
     Append,
+    NewVec,
+    IsEmpty,
+    Push,
+    Remove,
+    Clone,
+    /// The value of a place, which gets a new one before it is used again.
+    Move,
 }
 
 #[derive(Clone, Debug)]
@@ -193,6 +200,21 @@ impl Expr {
 
     pub fn as_literal(&self) -> Option<i64> {
         if let Node::Literal(value) = self.node { Some(value) } else { None }
+    }
+
+    /// Whether it names memory.
+    pub fn is_place(&self) -> bool {
+        matches!(self.node, Node::Var(_) | Node::Field(_) | Node::Index | Node::Deref)
+    }
+
+    /// Whether it is a `break`, a `continue` or a `return`, or holds one.
+    pub fn has_jump(&self) -> bool {
+        !self.all(&|expr| !matches!(expr.node, Node::Break | Node::Continue | Node::Return))
+    }
+
+    /// What is left of a place without its fields, which are all that a value can be moved out of.
+    pub fn without_fields(&self) -> &Expr {
+        if let Node::Field(_) = self.node { self.operands[0].without_fields() } else { self }
     }
 
     /// The variable that a place is part of or is reached through.

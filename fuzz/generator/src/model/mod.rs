@@ -7,7 +7,8 @@ mod types;
 use crate::features::Features;
 pub(crate) use arithmetic::{Arithmetic, BinOp, Fault, exact};
 pub(crate) use expr::{Builtin, Expr, Node};
-pub(crate) use types::{Kind, Ty, Types};
+use rxc::Edition;
+pub(crate) use types::{Kind, Ty, Types, Vector};
 
 /// An index into [`Module::functions`].
 pub(crate) type FnId = usize;
@@ -111,6 +112,7 @@ pub(crate) struct Constant {
 
 #[derive(Clone)]
 pub(crate) struct Module {
+    pub edition: Edition,
     pub features: Features,
     pub arithmetic: Arithmetic,
     /// One bit for each choice of spelling that the printer makes.
@@ -124,11 +126,15 @@ pub(crate) struct Module {
     /// The constants that stand for array lengths.
     pub lengths: Vec<(u32, ConstId)>,
     pub inputs: Vec<Vec<i32>>,
+    /// A struct, and a trait that it lacks by a planted mistake.
+    pub underived: Option<(Ty, &'static str)>,
 }
 
 impl Module {
     pub fn new(features: Features, arithmetic: Arithmetic, style: u32) -> Module {
         Module {
+            edition: Edition::default(),
+            underived: None,
             features,
             arithmetic,
             style,

@@ -1,4 +1,10 @@
 //! The types of a generated program, interned.
+//!
+//! Boxes and vectors pose as the structs and arrays that they behave like, so every shape for those
+//! works on them too. A box is a struct of one field. A vector is an array of the elements that it
+//! always has, or an empty struct if there are none, with room for a few more and a length.
+
+use super::{Expr, Node};
 
 /// A handle into [`Types`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,12 +56,26 @@ pub(crate) enum Kind {
     Ref { target: Ty, mutable: bool },
 }
 
+/// The bounds that a program keeps the length of a vector within.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Vector {
+    pub element: Ty,
+    pub least: u32,
+    pub most: u32,
+}
+
 #[derive(Clone)]
 struct Entry {
     kind: Kind,
     fields: Vec<Ty>,
     cells: u32,
     borrows: bool,
+    /// Whether it is not `Copy` although it is plain.
+    moves: bool,
+    is_box: bool,
+    vector: Option<Vector>,
+    /// The struct that it is written as. A recursive one has a type for each height.
+    written_as: Ty,
 }
 
 #[derive(Clone)]
@@ -104,7 +124,38 @@ impl Types {
 
     /// Whether the type can have an `impl`.
     pub fn is_nominal(&self, ty: Ty) -> bool {
-        matches!(self.kind(ty), Kind::Struct | Kind::Enum { .. })
+        matches!(self.kind(ty), Kind::Struct | Kind::Enum { .. }) && !self.is_on_heap(ty)
+    }
+
+    pub fn is_on_heap(&self, ty: Ty) -> bool {
+        self.is_box(ty) || self.vector(ty).is_some()
+    }
+
+    pub fn is_box(&self, ty: Ty) -> bool {
+        self.0[ty.0 as usize].is_box
+    }
+
+    pub fn vector(&self, ty: Ty) -> Option<Vector> {
+        self.0[ty.0 as usize].vector
+    }
+
+    /// Whether the way to a place, or to what is borrowed, leads through an element of a vector.
+    pub fn indexes_vector(&self, place: &Expr) -> bool {
+        let Some(base) =
+            place.operands.first().filter(|_| place.is_place() || place.node == Node::Borrow)
+        else {
+            return false;
+        };
+        place.node == Node::Index && self.vector(base.ty).is_some() || self.indexes_vector(base)
+    }
+
+    /// Whether reading a value from a place needs a move or a clone.
+    pub fn moves(&self, ty: Ty) -> bool {
+        self.0[ty.0 as usize].moves
+    }
+
+    pub fn written_as(&self, ty: Ty) -> Ty {
+        self.0[ty.0 as usize].written_as
     }
 
     pub fn is_mutable_ref(&self, ty: Ty) -> bool {
@@ -135,12 +186,54 @@ impl Types {
         self.add(Kind::Struct, fields)
     }
 
+    /// Takes `Copy` from a struct that no other type holds yet.
+    pub fn forbid_copy(&mut self, ty: Ty) {
+        self.0[ty.0 as usize].moves = true;
+    }
+
+    pub fn new_box(&mut self, content: Ty) -> Ty {
+        let ty = self.new_struct(vec![content]);
+        let entry = &mut self.0[ty.0 as usize];
+        (entry.is_box, entry.moves) = (true, true);
+        ty
+    }
+
+    /// Its length is its last cell.
+    pub fn new_vector(&mut self, vector: Vector) -> Ty {
+        let Vector { element, least, most } = vector;
+        let kind = if least == 0 { Kind::Struct } else { Kind::Array { element, length: least } };
+        let (ty, cells) = (self.add(kind, Vec::new()), most * self.cells(element) + 1);
+        let entry = &mut self.0[ty.0 as usize];
+        (entry.vector, entry.cells, entry.moves) = (Some(vector), cells, true);
+        ty
+    }
+
+    /// The lowest level of a struct that holds a number and a vector of itself, or of boxes of
+    /// itself. Gives the type of that vector's elements.
+    pub fn new_leaf(&mut self, number: Ty, boxed: bool) -> Ty {
+        let children = self.new_vector(Vector { element: number, least: 0, most: 0 });
+        let leaf = self.new_struct(vec![number, children]);
+        let element = if boxed { self.new_box(leaf) } else { leaf };
+        self.0[children.0 as usize].vector = Some(Vector { element, least: 0, most: 0 });
+        element
+    }
+
+    /// The level of a recursive struct that has these children.
+    pub fn new_level(&mut self, children: Vector) -> Ty {
+        let child = children.element;
+        let below = if self.is_box(child) { self.fields(child)[0] } else { child };
+        let fields = vec![self.fields(below)[0], self.new_vector(children)];
+        let level = self.new_struct(fields);
+        self.0[level.0 as usize].written_as = self.written_as(below);
+        level
+    }
+
     pub fn new_enum(&mut self, variants: u32) -> Ty {
         self.add(Kind::Enum { variants }, Vec::new())
     }
 
     fn intern(&mut self, kind: Kind) -> Ty {
-        let known = self.all().find(|&ty| self.kind(ty) == kind);
+        let known = self.all().find(|&ty| self.kind(ty) == kind && !self.is_on_heap(ty));
         known.unwrap_or_else(|| self.add(kind, Vec::new()))
     }
 
@@ -157,7 +250,20 @@ impl Types {
                 fields.iter().any(|&field| !self.is_plain(field)),
             ),
         };
-        self.0.push(Entry { kind, fields, cells, borrows });
+        let moves = match kind {
+            Kind::Array { element, .. } => self.moves(element),
+            _ => fields.iter().any(|&field| self.moves(field)),
+        };
+        self.0.push(Entry {
+            kind,
+            fields,
+            cells,
+            borrows,
+            moves,
+            is_box: false,
+            vector: None,
+            written_as: ty,
+        });
         ty
     }
 }

@@ -3,6 +3,7 @@
 //! The flag `inferred` travels down an expression while the context settles its type. A literal
 //! that it does not reach gets a suffix.
 
+use super::owned::without_move;
 use super::{Printer, Spelling};
 use crate::features::Feature;
 use crate::model::{BinOp, Builtin, Expr, FnId, Name, Node, Ty, Var};
@@ -61,11 +62,19 @@ fn shows_its_type(expr: &Expr) -> bool {
     }
 }
 
-fn without_derefs(expr: &Expr) -> &Expr {
-    if expr.node == Node::Deref { without_derefs(&expr.operands[0]) } else { expr }
-}
-
 impl Printer<'_> {
+    fn without_derefs<'e>(&self, expr: &'e Expr) -> &'e Expr {
+        if expr.node == Node::Deref || self.unboxes(expr) {
+            self.without_derefs(&expr.operands[0])
+        } else {
+            expr
+        }
+    }
+
+    pub(super) fn postfix_operand(&mut self, expr: &Expr) {
+        self.operand(expr, POSTFIX, false);
+    }
+
     /// Writes an expression whose type the context gives.
     pub(super) fn typed(&mut self, expr: &Expr) {
         self.expr(expr, true);
@@ -84,15 +93,16 @@ impl Printer<'_> {
     }
 
     fn operand(&mut self, expr: &Expr, lowest: u8, inferred: bool) {
-        let enclose = precedence(expr) < lowest;
+        let expr = without_move(expr);
+        let enclose = if self.unboxes(expr) { PREFIX } else { precedence(expr) } < lowest;
         self.put(if enclose { "(" } else { "" });
         self.expr(expr, inferred);
         self.put(if enclose { ")" } else { "" });
     }
 
-    fn prefixed(&mut self, prefix: &str, operand: &Expr, inferred: bool) {
+    pub(super) fn prefixed(&mut self, prefix: &str, operand: &Expr, inferred: bool) {
         self.put(prefix);
-        self.operand(operand, PREFIX, inferred);
+        self.operand(operand, PREFIX, inferred && self.reaches_operand(operand.ty));
     }
 
     fn expr(&mut self, expr: &Expr, inferred: bool) {
@@ -102,7 +112,9 @@ impl Printer<'_> {
             Node::Literal(value) => self.literal(expr.ty, value, inferred),
             Node::Var(var) => self.name(module.variable(var).name),
             Node::Const(id) => self.path(module.constants[id].home, module.constants[id].name),
-            Node::Input(_) => self.put("getInt()"),
+            Node::Input(_) => self.put(if self.is_2026() { "get_i32()" } else { "getInt()" }),
+            Node::Field(_) if self.unboxes(expr) => self.prefixed("*", &operands[0], false),
+            Node::Struct { .. } if module.types.is_box(expr.ty) => self.constructor(expr),
             Node::Neg => self.prefixed("-", &operands[0], inferred),
             Node::Not => self.prefixed("!", &operands[0], inferred),
             Node::Deref => self.prefixed("*", &operands[0], false),
@@ -125,10 +137,10 @@ impl Printer<'_> {
             Node::Struct { first } => self.struct_literal(expr, first),
             Node::Array | Node::Repeat => self.array_literal(expr, inferred),
             Node::Call { function, dot } => self.call(function, dot, operands),
-            Node::Builtin(builtin) => self.builtin(builtin, operands),
+            Node::Builtin(builtin) => self.builtin(builtin, expr),
             Node::Block => self.block(expr, inferred),
-            Node::If => self.conditional("if (", operands, inferred),
-            Node::While { .. } => self.conditional("while (", operands, false),
+            Node::If => self.conditional("if ", operands, inferred),
+            Node::While { .. } => self.conditional("while ", operands, false),
             Node::Loop { .. } => self.keyword("loop", operands, false),
             Node::Break => self.keyword("break", operands, false),
             Node::Continue => self.put("continue"),
@@ -151,6 +163,7 @@ impl Printer<'_> {
         let (symbol, level) = symbol_and_precedence(op);
         let (left_inferred, right_inferred) = match op {
             _ if left.node == Node::Borrow || right.node == Node::Borrow => (false, false),
+            _ if !self.reaches_operand(left.ty) => (false, op.is_shift() && right.ty == Ty::I32),
             BinOp::Shl | BinOp::Shr => (inferred, right.ty == Ty::I32),
             _ => (inferred && !op.is_comparison() || shows_its_type(right), true),
         };
@@ -168,7 +181,7 @@ impl Printer<'_> {
     /// Writes what stands before a `.` or a `[`, then that sign.
     fn base(&mut self, base: &Expr, sign: &str) {
         let explicit = self.prefers(Spelling::ExplicitDeref);
-        self.operand(if explicit { base } else { without_derefs(base) }, POSTFIX, false);
+        self.postfix_operand(if explicit { base } else { self.without_derefs(base) });
         self.put(sign);
     }
 
@@ -219,15 +232,27 @@ impl Printer<'_> {
         self.put("(");
         self.list(arguments, |printer, argument| match argument.operands.first() {
             Some(place) if coerce && (argument.node, place.node) == (Node::Borrow, Node::Deref) => {
-                printer.typed(without_derefs(place));
+                printer.typed(printer.without_derefs(place));
+            }
+            Some(place) if coerce && argument.node == Node::Borrow && printer.unboxes(place) => {
+                printer.prefixed(printer.borrow_sign(argument.ty), &place.operands[0], false);
             }
             _ => printer.typed(argument),
         });
         self.put(")");
     }
 
-    fn builtin(&mut self, builtin: Builtin, operands: &[Expr]) {
+    fn builtin(&mut self, builtin: Builtin, expr: &Expr) {
+        let operands = expr.operands.as_slice();
         let (name, is_method) = match builtin {
+            Builtin::NewVec => return self.constructor(expr),
+            Builtin::Clone => return self.clone_of(&operands[0]),
+            Builtin::Move => return self.expr(&operands[0], false),
+            Builtin::IsEmpty => ("is_empty", true),
+            Builtin::Push => ("push", true),
+            Builtin::Remove => ("remove", true),
+            Builtin::PrintInt if self.is_2026() => ("print_i32", false),
+            Builtin::PrintlnInt if self.is_2026() => ("println_i32", false),
             Builtin::PrintInt => ("printInt", false),
             Builtin::PrintlnInt => ("printlnInt", false),
             Builtin::Print => ("print", false),
@@ -260,9 +285,10 @@ impl Printer<'_> {
     }
 
     fn conditional(&mut self, opening: &str, operands: &[Expr], inferred: bool) {
-        self.put(opening);
+        let bare = self.may_be_bare(&operands[0]);
+        self.text.extend([opening, if bare { "" } else { "(" }]);
         self.typed(&operands[0]);
-        self.put(") ");
+        self.put(if bare { " " } else { ") " });
         self.expr(&operands[1], inferred);
         if let Some(otherwise) = operands.get(2) {
             self.put(" else ");
@@ -300,6 +326,11 @@ impl Printer<'_> {
         };
         self.text.extend(["let ", mode]);
         self.name(variable.name);
+        let may_infer = self.has(Feature::Inference) && !var.id.is_multiple_of(3);
+        if let Some(value) = value.filter(|value| may_infer && !value.has_jump()) {
+            self.put(" = ");
+            return self.expr(value, ty == Ty::I32);
+        }
         self.put(": ");
         self.ty(ty);
         if let Some(value) = value {
@@ -311,7 +342,7 @@ impl Printer<'_> {
     fn assignment(&mut self, op: Option<BinOp>, place: &Expr, value: &Expr) {
         self.expr(place, false);
         self.text.extend([" ", op.map_or("", |op| symbol_and_precedence(op).0), "= "]);
-        self.expr(value, !op.is_some_and(BinOp::is_shift));
+        self.expr(value, op.is_none_or(|op| !op.is_shift() && self.reaches_operand(value.ty)));
     }
 
     fn discard(&mut self, value: &Expr) {

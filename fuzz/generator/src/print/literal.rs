@@ -20,6 +20,7 @@ impl Printer<'_> {
                 let number = exact(ty, value);
                 self.put(if number < 0 { "-" } else { "" });
                 self.digits(number.unsigned_abs() as u64, number < 0);
+                let inferred = inferred && (number >= 0 || self.reaches_operand(ty));
                 if !inferred || ty != Ty::I32 && !self.has(Feature::LiteralInference) {
                     self.ty(ty);
                 }

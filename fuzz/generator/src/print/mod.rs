@@ -2,6 +2,7 @@
 
 mod expr;
 mod literal;
+mod owned;
 
 use crate::features::Feature;
 use crate::model::{
@@ -27,6 +28,10 @@ enum Spelling {
     ItemsInMain,
     ItemsInMainToo,
     RawStrings,
+    /// `T::clone(&x)` for `x.clone()`.
+    ClonePaths,
+    /// `Eq` beside `PartialEq`, in an attribute of their own.
+    DeriveEq,
 }
 
 struct Printer<'a> {
@@ -35,11 +40,21 @@ struct Printer<'a> {
     indent: usize,
     /// The type that is written as `Self` here.
     self_type: Option<Ty>,
+    /// Whether references are written with the lifetime `'a` here.
+    names_lifetime: bool,
 }
 
 pub(crate) fn print(module: &Module) -> String {
-    let mut printer =
-        Printer { module, text: String::with_capacity(1 << 14), indent: 0, self_type: None };
+    let mut printer = Printer {
+        module,
+        text: String::with_capacity(1 << 14),
+        indent: 0,
+        self_type: None,
+        names_lifetime: false,
+    };
+    if printer.is_2026() {
+        printer.put("use rx::core::*;\n");
+    }
     if printer.items_are_in_main() {
         printer.function(MAIN);
     } else if printer.prefers(Spelling::MainFirst) {
@@ -59,6 +74,10 @@ impl Printer<'_> {
 
     fn has(&self, feature: Feature) -> bool {
         self.module.features.has(feature)
+    }
+
+    fn is_2026(&self) -> bool {
+        self.module.edition == rxc::Edition::E2026
     }
 
     fn items_are_in_main(&self) -> bool {
@@ -105,9 +124,10 @@ impl Printer<'_> {
     fn ty(&mut self, ty: Ty) {
         match self.module.types.kind(ty) {
             _ if self.self_type == Some(ty) => self.put("Self"),
+            _ if self.module.types.is_on_heap(ty) => self.container(ty, "<"),
             Kind::Primitive(name) => self.put(name),
             Kind::Enum { .. } => self.name(Name("E", Some(ty.number()))),
-            Kind::Struct => self.name(Name("S", Some(ty.number()))),
+            Kind::Struct => self.name(Name("S", Some(self.module.types.written_as(ty).number()))),
             Kind::Array { element, length } => {
                 self.put("[");
                 self.ty(element);
@@ -116,7 +136,8 @@ impl Printer<'_> {
                 self.put("]");
             }
             Kind::Ref { target, mutable } => {
-                self.put(if mutable { "&mut " } else { "&" });
+                self.put(if self.names_lifetime { "&'a " } else { "&" });
+                self.put(if mutable { "mut " } else { "" });
                 self.ty(target);
             }
         }
@@ -144,7 +165,9 @@ impl Printer<'_> {
             self.line("/* Items /* in any */ order. */ // fn main() { \u{e9}");
         }
         for ty in module.types.all().filter(|&ty| module.types.is_nominal(ty)) {
-            self.declaration(ty);
+            if module.types.written_as(ty) == ty {
+                self.declaration(ty);
+            }
             let home = Home::Inherent(ty);
             if self.constants_in(home).len() + self.functions_in(home).len() > 0 {
                 self.line("impl ");
@@ -159,8 +182,10 @@ impl Printer<'_> {
 
     fn declaration(&mut self, ty: Ty) {
         let types = &self.module.types;
+        self.derives(ty);
         self.line(if types.kind(ty) == Kind::Struct { "struct " } else { "enum " });
         self.ty(ty);
+        self.open_lifetime(ty);
         if types.cells(ty) == 0 && types.fields(ty).is_empty() {
             return self.put(";");
         }
@@ -174,6 +199,7 @@ impl Printer<'_> {
             printer.ty(field);
         });
         self.put(" }");
+        self.names_lifetime = false;
     }
 
     fn implementation(&mut self, home: Home, ty: Ty) {
@@ -263,6 +289,7 @@ impl Printer<'_> {
     fn signature(&mut self, function: &Function, has_body: bool) {
         self.put("fn ");
         self.name(function.name);
+        self.open_lifetime(function.result);
         self.put("(");
         self.list(function.params.iter().enumerate(), |printer, (position, param)| {
             printer.param(param, function.receiver && position == 0, has_body);
@@ -272,6 +299,7 @@ impl Printer<'_> {
             self.put(" -> ");
             self.ty(function.result);
         }
+        self.names_lifetime = false;
     }
 
     fn param(&mut self, param: &Param, is_receiver: bool, has_body: bool) {

@@ -3,6 +3,8 @@
 //! Memory is one stack of cells, a scalar to a cell. A scalar evaluates to its value. An aggregate
 //! evaluates to an address, from which the consumer must copy before it evaluates anything else.
 
+mod owned;
+
 use crate::model::{
     Arithmetic, BinOp, Builtin, Expr, Fault, FnId, MAIN, Module, Node, TEXTS, Ty, Var,
 };
@@ -80,11 +82,17 @@ impl Evaluator<'_> {
             }
             Node::Input(list) => self.read_input(list, runs),
             Node::Neg | Node::Not | Node::Cast => self.unary(expr)?,
+            Node::Binary(op) if self.module.types.is_aggregate(operands[0].ty) => {
+                self.compare(op, operands)?
+            }
             Node::Binary(op) => self.binary(expr, op)?,
             Node::Borrow => self.place(&operands[0])? as i64,
             Node::Struct { .. } | Node::Array | Node::Repeat => self.aggregate(expr)? as i64,
             Node::Call { function, .. } => self.call(function, operands)?,
-            Node::Builtin(builtin) => self.builtin(builtin, operands)?,
+            Node::Builtin(builtin) => match self.owning(builtin, expr)? {
+                Some(value) => value,
+                None => self.builtin(builtin, operands)?,
+            },
             Node::Block => self.block(operands)?,
             Node::If => {
                 let arm = if self.value(&operands[0])? != 0 { 1 } else { 2 };
@@ -249,7 +257,7 @@ impl Evaluator<'_> {
                     None => self.texts[value as usize].len() as i64,
                 });
             }
-            Builtin::StringFrom | Builtin::AsStr | Builtin::AsMutStr | Builtin::Append => {}
+            _ => {}
         }
         Ok(value)
     }
@@ -301,8 +309,8 @@ impl Evaluator<'_> {
             }
             (Node::Index, [array, index]) => {
                 let start = self.place(array)?;
-                let (_, length) = types.as_array(array.ty).expect("only arrays are indexed");
                 let mut index = self.value(index)? as u64;
+                let length = self.length(array.ty, start);
                 if index >= u64::from(length) {
                     self.mark(expr, Fault::Index);
                     index %= u64::from(length);

@@ -4,6 +4,7 @@
 //! function that returns a reference ties it to all its parameters. That suits generated programs
 //! and most others; those that need more, or that break the borrow rules, rustc will reject.
 
+use rxc::Edition;
 use rxc::diagnostic::Diagnostics;
 use rxc::syntax::ast::{Function, Ident, Impl, Item, Struct, Trait, Type, TypeKind};
 use rxc::syntax::walk::{Visitor, shared};
@@ -14,9 +15,21 @@ use std::ops::Range;
 /// The builtins and the lint settings. It ends inside the module that the program goes into.
 const PRELUDE: &str = include_str!("prelude.rs.in");
 
+const PRELUDE_2026: &str = include_str!("prelude_2026.rs.in");
+
 const COPY: &str = "::core::clone::Clone, ::core::marker::Copy";
 
-/// The Rust form of any Rx source that parses. `rustc --edition 2021 -C overflow-checks=off`
+/// [`to_rust`] for either edition. A program of 2026 is Rust already, and needs only its builtins.
+pub fn to_rust_as(source: &str, edition: Edition) -> Result<String, Diagnostics> {
+    match edition {
+        Edition::E2025 => to_rust(source),
+        Edition::E2026 => {
+            Ok([PRELUDE_2026, source.trim_start_matches('\u{feff}'), "\n}\n"].concat())
+        }
+    }
+}
+
+/// The Rust form of any source of edition 2025 that parses. `rustc --edition 2021 -C overflow-checks=off`
 /// builds that of a generated program, unless it has [`crate::Feature::Aliasing`].
 pub fn to_rust(source: &str) -> Result<String, Diagnostics> {
     let source = source.strip_prefix('\u{feff}').unwrap_or(source);
@@ -60,7 +73,7 @@ fn structs_holding<'a>(items: &[&'a Item], test: fn(bool, &Type) -> bool) -> BTr
     loop {
         let before = found.len();
         for item in items {
-            if let Item::Struct(Struct { name, fields: Some(fields) }) = item
+            if let Item::Struct(Struct { name, fields: Some(fields), .. }) = item
                 && fields.iter().any(|(_, ty)| holds(ty, &found, test))
             {
                 found.insert(name.text.as_str());
@@ -76,7 +89,9 @@ fn holds(ty: &Type, structs: &BTreeSet<&str>, test: fn(bool, &Type) -> bool) -> 
     match &ty.kind {
         TypeKind::Unit => false,
         TypeKind::Named(name) => structs.contains(name.text.as_str()),
-        TypeKind::Array(element, _) => holds(element, structs, test),
+        TypeKind::Array(element, _) | TypeKind::Applied(_, element) => {
+            holds(element, structs, test)
+        }
         TypeKind::Reference(mutable, target) => {
             test(*mutable, target) || holds(target, structs, test)
         }
@@ -122,7 +137,7 @@ impl Translator<'_> {
         }
     }
 
-    fn structure(&mut self, Struct { name, fields }: &Struct) {
+    fn structure(&mut self, Struct { name, fields, .. }: &Struct) {
         if !self.uncopyable.contains(name.text.as_str()) {
             self.derive(name, COPY);
         }
@@ -179,7 +194,9 @@ impl Translator<'_> {
                 self.insert(name.span.end, format!("<{lifetime}>"));
             }
             TypeKind::Unit | TypeKind::Named(_) => {}
-            TypeKind::Array(element, _) => self.lifetimes(element, lifetime, for_str),
+            TypeKind::Array(element, _) | TypeKind::Applied(_, element) => {
+                self.lifetimes(element, lifetime, for_str)
+            }
             TypeKind::Reference(_, target) => {
                 self.insert(
                     ty.span.start + 1,

@@ -116,7 +116,9 @@ fn range(b: &mut Builder, out: &mut Vec<Expr>, array: &Expr, length: u32) -> (Ex
     }
     let counter = b.let_counter(out, Expr::literal(ty, low));
     let stride = b.choose.pick(&[1, 1, 1, 1, 2, 3]);
-    let exact = stride == 1 && low == 0 && b.choose.chance(20);
+    // The length of a vector could drop past the counter.
+    let is_fixed = b.module.types.vector(array.ty).is_none();
+    let exact = stride == 1 && low == 0 && is_fixed && b.choose.chance(20);
     let condition = counter.get().op(if exact { BinOp::Ne } else { BinOp::Lt }, bound);
     (counter.get(), Header::new(condition, advance(b, counter, BinOp::Add, stride), end))
 }

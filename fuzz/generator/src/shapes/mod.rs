@@ -11,6 +11,7 @@ mod hazards;
 mod integers;
 mod loops;
 mod memory;
+mod owned;
 mod references;
 mod rules;
 mod statements;
@@ -18,6 +19,7 @@ mod stress;
 mod strings;
 mod traits;
 mod values;
+mod vectors;
 
 use crate::build::{Builder, Entry};
 use crate::features::Feature::*;
@@ -79,6 +81,21 @@ pub(crate) const NESTING_STATEMENTS: &[Entry<StatementShape>] = &[
     Entry(1, &[Traits], traits::implemented),
     Entry(14, rules::NEEDS, rules::instance),
 ];
+
+/// Only for edition 2026, as is the next table.
+pub(crate) const OWNED_STATEMENTS: &[Entry<StatementShape>] = &[
+    Entry(12, &[Vectors], vectors::push),
+    Entry(6, &[Vectors], vectors::fill),
+    Entry(10, &[Vectors], vectors::remove),
+    Entry(7, &[Vectors], vectors::walk),
+    Entry(5, &[Moves], owned::take_and_restore),
+    Entry(3, &[Moves], owned::exchange),
+    Entry(3, &[Moves, AggregateArguments, AggregateResults], owned::pass_through),
+    Entry(6, &[DerivedEquality, AggregateCopies], owned::compare_with_copy),
+    Entry(3, &[Boxes, Functions, AggregateResults], owned::twins),
+];
+
+pub(crate) const EQUALITY: &[Entry<ValueShape>] = &[Entry(6, &[DerivedEquality], owned::equality)];
 
 pub(crate) const INTEGERS: &[Entry<ValueShape>] = &[
     Entry(40, &[], integers::binary),

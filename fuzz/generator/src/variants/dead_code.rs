@@ -1,15 +1,16 @@
 //! Changes code that did not run. The optimizer sees another program; the answer must not move.
 
 use crate::choices::Choices;
-use crate::model::{BinOp, Expr, Module, Node, Ty};
+use crate::model::{BinOp, Builtin, Expr, Module, Node, Ty};
 
 /// Deletes, inserts and alters such code. Returns whether there was any to change.
 pub(crate) fn change_dead_code(module: &mut Module, choose: &mut Choices) -> bool {
     let Module { functions, variables, .. } = module;
     let is_deferred =
         |place: &Expr| place.root().is_some_and(|var| variables[var.id as usize].deferred);
-    // Declarations, jumps and first assignments are what later code needs in order to compile.
+    // Declarations, jumps, first assignments and moves are what later code needs in order to compile.
     let is_removable = |statement: &Expr| match statement.node {
+        Node::Assign(_) if statement.operands[1].node == Node::Builtin(Builtin::Move) => false,
         Node::Assign(_) => !is_deferred(&statement.operands[0]),
         Node::Call { .. } | Node::Builtin(_) | Node::While { .. } | Node::Discard => true,
         _ => false,

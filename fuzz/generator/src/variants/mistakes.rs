@@ -3,6 +3,7 @@
 //! Only code that ran is changed, since rustc does not check mutability in unreachable code.
 
 use crate::choices::Choices;
+use crate::features::Feature;
 use crate::model::{Builtin, Expr, Home, Module, Node, Ty, Types, Var};
 use std::fmt;
 
@@ -15,11 +16,13 @@ pub enum Mistake {
     Name,
     /// A write to what is immutable.
     Mutability,
+    /// A clone or a comparison of a struct that does not derive it. Only in edition 2026.
+    Trait,
 }
 
 impl fmt::Display for Mistake {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.pad(["type", "name", "mutability"][*self as usize])
+        f.pad(["type", "name", "mutability", "trait"][*self as usize])
     }
 }
 
@@ -38,18 +41,25 @@ enum Edit {
     Freeze(Var),
     /// Passes `&x` for `&mut x`.
     Share(usize),
+    /// Takes this derive from a struct.
+    Underive(Ty, &'static str),
 }
 
 pub(crate) fn plant_mistake(module: &mut Module, choose: &mut Choices) -> Mistake {
-    let wanted = choose.pick(&[Mistake::Type, Mistake::Name, Mistake::Mutability]);
-    // The argument of `exit` is always there to be given a wrong type.
+    let kinds = [Mistake::Type, Mistake::Name, Mistake::Mutability, Mistake::Trait];
+    let wanted = choose.pick(&kinds[..if module.edition == rxc::Edition::E2026 { 4 } else { 3 }]);
+    // An inferred type could adapt to the mistake.
+    module.features = module.features.without(Feature::Inference);
+    // The argument of the call that ends `main` is always there to be given a wrong type.
     let found = [wanted, Mistake::Type].into_iter().find_map(|mistake| {
         let sites = sites(module, mistake);
         Some((mistake, *sites.get(choose.index(sites.len().min(1 << 16)))?))
     });
-    let (mistake, (function, position, edit)) = found.expect("`main` calls `exit`");
-    if let Edit::Freeze(var) = edit {
-        module.variable_mut(var).mutable = false;
+    let (mistake, (function, position, edit)) = found.expect("`main` ends with a call");
+    match edit {
+        Edit::Freeze(var) => module.variable_mut(var).mutable = false,
+        Edit::Underive(ty, name) => module.underived = Some((module.types.written_as(ty), name)),
+        _ => {}
     }
     let Module { functions, types, .. } = module;
     let mut seen = 0;
@@ -76,6 +86,7 @@ fn sites(module: &Module, mistake: Mistake) -> Vec<(usize, usize, Edit)> {
                 Mistake::Type => type_edit(expr, position),
                 Mistake::Name => name_edit(expr, module),
                 Mistake::Mutability => mutability_edit(expr, module),
+                Mistake::Trait => trait_edit(expr, &module.types),
             };
             sites.extend(edit.map(|edit| (id, position, edit)));
             position += 1;
@@ -101,7 +112,9 @@ fn type_edit(expr: &Expr, variety: usize) -> Option<Edit> {
         }
         Node::Let(_) | Node::If | Node::While { .. } | Node::Return => Some(Edit::Retype(0)),
         Node::Builtin(Builtin::Exit | Builtin::PrintlnInt) => Some(Edit::Retype(0)),
-        Node::Index | Node::Assign(None) => Some(Edit::Retype(1)),
+        Node::Index | Node::Assign(None) | Node::Builtin(Builtin::Push | Builtin::Remove) => {
+            Some(Edit::Retype(1))
+        }
         Node::Binary(op) if !op.is_shift() && matches!(expr.operands[0].node, Node::Var(_)) => {
             Some(Edit::Retype(1))
         }
@@ -136,13 +149,25 @@ fn mutability_edit(expr: &Expr, module: &Module) -> Option<Edit> {
                 |it: &Expr| is_mutable_borrow(it) && it.operands[0].node != Node::Deref;
             expr.operands.iter().position(is_written_out).map(Edit::Share)
         }
-        _ if matches!(expr.node, Node::Assign(_) | Node::Builtin(Builtin::Append))
-            || is_mutable_borrow(expr) =>
+        _ if matches!(
+            expr.node,
+            Node::Assign(_) | Node::Builtin(Builtin::Append | Builtin::Push | Builtin::Remove)
+        ) || is_mutable_borrow(expr) =>
         {
             owner(&expr.operands[0]).filter(|&var| !module.variable(var).deferred).map(Edit::Freeze)
         }
         _ => None,
     }
+}
+
+fn trait_edit(expr: &Expr, types: &Types) -> Option<Edit> {
+    let name = match expr.node {
+        Node::Builtin(Builtin::Clone) => "Clone",
+        Node::Binary(_) => "PartialEq",
+        _ => return None,
+    };
+    let ty = expr.operands[0].ty;
+    types.is_nominal(ty).then_some(Edit::Underive(ty, name))
 }
 
 /// The variable that a place is part of, if no reference leads to it.
@@ -178,7 +203,7 @@ fn apply(expr: &mut Expr, edit: Edit, types: &mut Types) {
                 expr.operands.insert(0, var.get());
             }
         }
-        Edit::Freeze(_) => {}
+        Edit::Freeze(_) | Edit::Underive(..) => {}
         Edit::Share(position) => {
             let borrow = &mut expr.operands[position];
             borrow.ty = types.reference(borrow.operands[0].ty, false);

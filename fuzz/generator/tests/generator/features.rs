@@ -1,6 +1,7 @@
 //! Each switch has a name and a probe, and really leaves its feature out.
 
 use crate::reference::{analyze, assert_agrees, assert_answer, limits, programs, settings};
+use rxc::Edition::E2025;
 use rxc::interp::run_tree;
 use rxc::target::Xlen;
 use rxgen::{Feature, Features, Probe, Settings};
@@ -23,7 +24,12 @@ fn leaving_a_feature_out_leaves_out_what_requires_it() {
 
 #[test]
 fn probes_give_their_answers() {
-    for probe in Feature::ALL.iter().map(|feature| feature.probe()).chain([Probe::trivial()]) {
+    for probe in Features::all()
+        .within(E2025)
+        .iter()
+        .map(|feature| feature.probe(E2025))
+        .chain([Probe::trivial(E2025)])
+    {
         for xlen in [Xlen::X32, Xlen::X64] {
             let outcome = run_tree(&analyze(&probe.source, xlen), probe.input.as_bytes(), limits());
             assert_answer(&probe.source, &outcome, probe.output.as_bytes(), probe.exit_code);

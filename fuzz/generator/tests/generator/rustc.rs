@@ -1,8 +1,9 @@
 //! rustc builds the Rust form of a program and agrees on its answer.
 
 use crate::reference::{programs, settings};
+use rxc::Edition::{self, E2025, E2026};
 use rxc::target::Xlen;
-use rxgen::{Feature, Features, Unstructured, to_rust};
+use rxgen::{Feature, Features, Settings, Unstructured, to_rust, to_rust_as};
 use std::fmt::Write;
 use std::fs::{self, File};
 use std::path::Path;
@@ -36,11 +37,11 @@ fn assert_runs(folder: &Path, argument: usize, (source, input, output, exit_code
 }
 
 /// Builds the cases as modules of one crate, which is far cheaper than one at a time.
-fn check_together(cases: &[Case]) {
+fn check_together(edition: Edition, cases: &[Case]) {
     let folder = tempfile::tempdir().unwrap();
     let (mut modules, mut entries) = (String::new(), String::new());
     for (number, case) in cases.iter().enumerate() {
-        let rust = to_rust(&case.0).unwrap() + "pub fn run() { main() }";
+        let rust = to_rust_as(&case.0, edition).unwrap() + "pub fn run() { main() }";
         fs::write(folder.path().join(format!("case{number}.rs")), rust).unwrap();
         writeln!(modules, "mod case{number};").unwrap();
         write!(entries, "case{number}::run,").unwrap();
@@ -50,31 +51,46 @@ fn check_together(cases: &[Case]) {
     cases.iter().enumerate().for_each(|(number, case)| assert_runs(folder.path(), number, case));
 }
 
-fn generated(xlen: Option<Xlen>, count: u64) -> Vec<Case> {
-    let case = |it: rxgen::Program| (it.source, it.input, it.output, it.exit_code);
-    programs(&settings(Features::portable(), xlen), count).map(case).collect()
+fn portable(edition: Edition, xlen: Option<Xlen>) -> Settings {
+    Settings { edition, ..settings(Features::portable(), xlen) }
 }
 
-#[test]
-fn rustc_agrees_on_generated_programs() {
+fn generated(edition: Edition, xlen: Option<Xlen>, count: u64) -> Vec<Case> {
+    let case = |it: rxgen::Program| (it.source, it.input, it.output, it.exit_code);
+    programs(&portable(edition, xlen), count).map(case).collect()
+}
+
+fn check_generated(edition: Edition) {
     let native = if usize::BITS == 64 { Xlen::X64 } else { Xlen::X32 };
     for xlen in [None, Some(native)] {
-        generated(xlen, 25).chunks(50).for_each(check_together);
+        generated(edition, xlen, 25).chunks(50).for_each(|cases| check_together(edition, cases));
     }
 }
 
 #[test]
+fn rustc_agrees_on_generated_programs() {
+    check_generated(E2025);
+}
+
+#[test]
+fn rustc_agrees_on_programs_of_2026() {
+    check_generated(E2026);
+}
+
+#[test]
 fn the_rust_form_builds_as_it_is() {
-    let (folder, cases) = (tempfile::tempdir().unwrap(), generated(None, 1));
+    let (folder, cases) = (tempfile::tempdir().unwrap(), generated(E2025, None, 1));
     build(folder.path(), &to_rust(&cases[0].0).unwrap());
     assert_runs(folder.path(), 0, &cases[0]);
 }
 
 #[test]
 fn rustc_agrees_on_the_probes() {
-    let probes = Features::portable().iter().map(Feature::probe);
-    let cases = probes.map(|it| (it.source, it.input.into(), it.output.into(), it.exit_code));
-    check_together(&cases.collect::<Vec<Case>>());
+    for edition in [E2025, E2026] {
+        let probes = Features::portable().within(edition).iter().map(|it| it.probe(edition));
+        let cases = probes.map(|it| (it.source, it.input.into(), it.output.into(), it.exit_code));
+        check_together(edition, &cases.collect::<Vec<Case>>());
+    }
 }
 
 #[test]
@@ -82,22 +98,33 @@ fn rustc_rejects_overlapping_borrows() {
     let folder = tempfile::tempdir().unwrap();
     let checked = rustc(
         folder.path(),
-        &to_rust(&Feature::Aliasing.probe().source).unwrap(),
+        &to_rust(&Feature::Aliasing.probe(E2025).source).unwrap(),
         &["--emit=metadata"],
     );
     assert!(String::from_utf8_lossy(&checked.stderr).contains("E0506"));
 }
 
-#[test]
-fn rustc_rejects_planted_mistakes() {
-    let (folder, settings) = (tempfile::tempdir().unwrap(), settings(Features::portable(), None));
-    for (program, index) in programs(&settings, 15).zip(0..) {
-        let invalid =
+fn check_mistakes(edition: Edition, count: u64) {
+    let (folder, settings) = (tempfile::tempdir().unwrap(), portable(edition, None));
+    for (program, index) in programs(&settings, count).zip(0..) {
+        let rxgen::Invalid { source, mistake } =
             program.invalid_variant(&mut Unstructured::new(&rxgen::bytes(9, index, &settings)));
         let checked =
-            rustc(folder.path(), &to_rust(&invalid.source).unwrap(), &["--emit=metadata"]);
-        assert!(!checked.status.success(), "{} mistake:\n{}", invalid.mistake, invalid.source);
+            rustc(folder.path(), &to_rust_as(&source, edition).unwrap(), &["--emit=metadata"]);
+        let is_accepted =
+            checked.status.success() || rxc::analyze_as(&source, edition, Xlen::X32).is_ok();
+        assert!(!is_accepted, "{mistake} mistake:\n{source}");
     }
+}
+
+#[test]
+fn rustc_rejects_planted_mistakes() {
+    check_mistakes(E2025, 15);
+}
+
+#[test]
+fn rustc_and_rxc_reject_mistakes_of_2026() {
+    check_mistakes(E2026, 50);
 }
 
 #[test]
@@ -120,7 +147,10 @@ fn main() {\r
     print(a.len() as u32);\r
     exit(exit_early(wrap(named).twice() + *named.pick(&getInt())));\r
 } // no final newline";
-    check_together(&[(source.into(), "two words\n  +1".into(), "two words\n10\n43\n".into(), 43)]);
+    check_together(
+        E2025,
+        &[(source.into(), "two words\n  +1".into(), "two words\n10\n43\n".into(), 43)],
+    );
 }
 
 #[test]

@@ -39,7 +39,7 @@ impl Known {
         };
         let with_case = |id: String| {
             let case = path.with_file_name(Finding::folder_of(&id)).join("reduced.rx");
-            Ok((id, case.exists().then(|| Case::load(&case)).transpose()?))
+            Ok((id, case.exists().then(|| Case::load(&case, rxc::Edition::default())).transpose()?))
         };
         ids.into_iter().map(with_case).collect::<Result<_>>().map(Known)
     }

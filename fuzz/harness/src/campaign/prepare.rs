@@ -17,7 +17,7 @@ const OWN_PATIENCE: Duration = Duration::from_millis(100);
 /// that is ample for each step of a small one.
 pub(crate) fn probe_subject(pool: &Pool) -> Result<Duration> {
     let Some(subject) = &pool.setup.subject else { return Ok(OWN_PATIENCE) };
-    let trial = probe_trial(Probe::trivial(), subject);
+    let trial = probe_trial(Probe::trivial(subject.edition), subject);
     let start = Instant::now();
     if let Some(failure) = pool.check(&trial)?.verdict.into_failure() {
         bail!(
@@ -34,6 +34,7 @@ pub(crate) fn probe_subject(pool: &Pool) -> Result<Duration> {
 fn probe_trial(probe: Probe, subject: &Subject) -> Trial {
     Trial {
         input: probe.input.into(),
+        edition: subject.edition,
         engines: vec![Engine::Subject],
         portable: true,
         ..Trial::new(probe.source, Expect::answer(probe.output, probe.exit_code), subject.target)
@@ -69,7 +70,7 @@ impl Runner<'_> {
         let wanted = self.summary.campaign.plan.features;
         let features: Vec<Feature> = wanted.iter().collect();
         let probe = |number: u64| {
-            let trial = probe_trial(features[number as usize].probe(), subject);
+            let trial = probe_trial(features[number as usize].probe(subject.edition), subject);
             self.pool.check(&trial).map(|checked| (trial, checked.verdict.into_failure()))
         };
         let results = self.pool.in_order(features.len() as u64, probe, Result::is_err);

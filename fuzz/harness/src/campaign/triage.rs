@@ -97,7 +97,8 @@ impl Runner<'_> {
             diagnose(self.pool, trial, failure, self.patience, deadline)?;
         self.longest_reduction = self.longest_reduction.max(start.elapsed());
 
-        let mut constructs = is_opaque(&failure).then(|| Constructs::of(&reduced.trial.source));
+        let mut constructs =
+            is_opaque(&failure).then(|| Constructs::of(&reduced.trial.source, trial.edition));
         let alike = constructs.as_ref().and_then(|present| self.position_within(&failure, present));
         if constructs.take_if(|_| !reduced.is_minimal).is_some() {
             failure.culprit = "subject, on unreduced code".to_owned();

@@ -5,6 +5,7 @@ use super::front::Truth;
 use super::{Halt, Session, stage};
 use crate::failure::{Answer, Engine, Failure, Kind, Symptom};
 use crate::outside::References;
+use rxc::Edition;
 use rxc::ir::Module;
 use rxc::riscv;
 use rxc::target::{Capability, Target, Xlen};
@@ -124,7 +125,7 @@ impl Session<'_> {
         let trial = self.trial;
         let is_wide = trial.target.xlen == Xlen::X64;
         let wide = if is_wide { Some(truth.answer.clone()) } else { self.answer_at(Xlen::X64)? };
-        let (Some(wide), Ok(rust)) = (wide, rxgen::to_rust(&trial.source)) else {
+        let (Some(wide), Ok(rust)) = (wide, rxgen::to_rust_as(&trial.source, trial.edition)) else {
             return Ok(self.skip("rustc: the program has no answer at 64 bits"));
         };
         self.enter(Engine::Rustc, "reference", false);
@@ -148,7 +149,10 @@ impl Session<'_> {
             let acceptance = subject.accepts(self.trial, &self.checker.shell)?;
             acceptance.map_or_else(Answer::from, |()| truth.answer.clone())
         };
-        let agreement = answer.loosened().check(&truth.answer.loosened());
+        let agreement = match self.trial.edition {
+            Edition::E2025 => answer.loosened().check(&truth.answer.loosened()),
+            Edition::E2026 => answer.check(&truth.answer),
+        };
         Ok(Some((answer, agreement)))
     }
 

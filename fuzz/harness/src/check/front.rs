@@ -37,7 +37,9 @@ impl Session<'_> {
     }
 
     fn analyze(&self, xlen: Xlen) -> Result<Result<Program, Diagnostics>, Halt> {
-        match self.guarded(PARSER, true, || rxc::syntax::parse(&self.trial.source))? {
+        match self.guarded(PARSER, true, || {
+            rxc::syntax::parse_as(&self.trial.source, self.trial.edition)
+        })? {
             Ok(ast) => self.guarded(SEMANTICS, true, || rxc::sema::check(&ast, xlen)),
             Err(errors) => Ok(Err(errors)),
         }

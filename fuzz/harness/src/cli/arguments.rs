@@ -10,8 +10,9 @@ use std::time::Duration;
 
 const EXAMPLES: &str = "\
 Examples:
-  rxfuzz run --time 5m
+  rxfuzz run --time 5m --edition 2026
   rxfuzz run --subject mycc.toml --out mycc-findings
+  rxfuzz run --subject mycc/config.mk
   rxfuzz replay corpus --with rustc,qemu
   rxfuzz reduce failing.rx -o small.rx
   rxfuzz report shard-1 shard-2 --out report
@@ -201,9 +202,9 @@ pub(super) struct Language {
     /// The ISA, such as rv32im or rv64im_zba_zbb
     #[arg(long, value_name = "ISA")]
     pub target: Option<Target>,
-    /// The edition of Rx
-    #[arg(long, default_value = "2025")]
-    pub edition: String,
+    /// The edition of Rx: 2025 or 2026 [default: that of the subject, else 2025]
+    #[arg(long)]
+    pub edition: Option<rxc::Edition>,
     /// Add the rules of this file to the compiler's
     #[arg(long, value_name = "FILE")]
     pub rules: Vec<PathBuf>,
@@ -214,7 +215,7 @@ pub(super) struct Checks {
     #[command(flatten)]
     pub language: Language,
     /// Test the compiler that this file describes, in place of ours
-    #[arg(long, value_name = "FILE.toml")]
+    #[arg(long, value_name = "FILE.toml|config.mk")]
     pub subject: Option<PathBuf>,
     /// Outside references to compare with too
     #[arg(long, value_name = "TOOLS", value_delimiter = ',')]

@@ -6,7 +6,7 @@ use super::arguments::{
 use crate::assignment::{Plan, trial_of};
 use crate::bench::Benchmark;
 use crate::campaign::{Diagnosis, Folder, Known, Runner, diagnose, probe_subject};
-use crate::case::{Case, require_edition};
+use crate::case::Case;
 use crate::console::{note, say};
 use crate::failure::Engine;
 use crate::finding::stable_hash;
@@ -70,8 +70,9 @@ fn run(arguments: &Run) -> Result<bool> {
                 .seed
                 .or(unfinished.as_ref().map(|it| it.seed))
                 .unwrap_or_else(random_seed),
+            edition: pool.setup.edition,
             target: checks.language.target.or(subject.map(|it| it.target)),
-            features: programs.narrow(features),
+            features: programs.narrow(features).within(pool.setup.edition),
             size: programs.size.unwrap_or(Settings::default().size),
             rule_shapes: !programs.no_rule_shapes,
             engines,
@@ -118,7 +119,8 @@ fn fingerprint(setup: &Setup) -> Result<String> {
 
 fn generate(Gen { count, out, rust, programs, language }: &Gen) -> Result<()> {
     let rules = language.setup()?.rule_set()?;
-    let mut settings = Settings::default();
+    let mut settings =
+        Settings { edition: language.edition.unwrap_or_default(), ..Settings::default() };
     if !programs.no_rule_shapes {
         settings = settings.with_rules(&rules);
     }
@@ -133,7 +135,7 @@ fn generate(Gen { count, out, rust, programs, language }: &Gen) -> Result<()> {
         let case = Case::from(&trial_of(&program, Target::RV64IM));
         Case { target: language.target, ..case }.save(&path)?;
         if *rust {
-            let Ok(text) = rxgen::to_rust(&program.source) else {
+            let Ok(text) = rxgen::to_rust_as(&program.source, program.edition) else {
                 bail!("{} does not compile; `rxfuzz replay` shows why", path.display());
             };
             fs::write(path.with_extension("rs"), text).with_context(named(out))?;
@@ -157,7 +159,7 @@ fn reduce(Reduce { file, output, time, checks }: &Reduce) -> Result<()> {
     let engines = checks.engines()?;
     let patience = probe_subject(&pool)?;
     let trials = if file.extension() == Some("rx".as_ref()) {
-        let case = Case::load(file)?;
+        let case = Case::load(file, pool.setup.edition)?;
         checks.targets(&pool).into_iter().map(|target| case.trial(target, &engines)).collect()
     } else {
         crate::fuzz_targets::trials_of_artifact(&fs::read(file).with_context(named(file))?)
@@ -187,10 +189,12 @@ fn reduce(Reduce { file, output, time, checks }: &Reduce) -> Result<()> {
 
 fn bench(Bench { paths, passes, no_passes, json, language }: &Bench, extra: &[Pass]) -> Result<()> {
     let passes = if *no_passes { Vec::new() } else { Benchmark::choose_passes(passes, extra)? };
+    let edition = language.edition.unwrap_or_default();
     let (target, rules) =
-        (language.target.unwrap_or(Target::RV64IM), language.setup()?.rule_set()?);
+        (language.target.unwrap_or(edition.default_target()), language.setup()?.rule_set()?);
     let workers = rayon::ThreadPoolBuilder::new().stack_size(rxc::limits::STACK_BYTES).build()?;
-    let measured = workers.install(|| Benchmark::measure(paths, target, &rules, &passes))?;
+    let measured =
+        workers.install(|| Benchmark::measure(paths, edition, target, &rules, &passes))?;
     Ok(say(if *json { serde_json::to_string_pretty(&measured)? } else { measured.to_string() })?)
 }
 
@@ -215,8 +219,7 @@ impl Programs {
 
 impl Language {
     fn setup(&self) -> Result<Setup> {
-        require_edition(&self.edition)?;
-        let mut setup = Setup::default();
+        let mut setup = Setup { edition: self.edition.unwrap_or_default(), ..Setup::default() };
         for path in &self.rules {
             let text = rxc::source::read_file(path, rxc::rules::MAX_FILE_BYTES);
             setup.rules.push((path.clone(), text.with_context(named(path))?));
@@ -232,7 +235,9 @@ impl Checks {
             setup.rule_set()?;
         }
         if let Some(path) = &self.subject {
-            let mut subject = Subject::load(path).with_context(named(path))?;
+            let mut subject =
+                Subject::load(path, self.language.edition).with_context(named(path))?;
+            setup.edition = subject.edition;
             subject.target = self.language.target.unwrap_or(subject.target);
             setup.subject = Some(subject);
         }

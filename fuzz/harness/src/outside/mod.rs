@@ -1,6 +1,7 @@
 //! Other people's programs: compilers under test, and references that check ours.
 
 mod references;
+mod reimu;
 mod shell;
 mod subject;
 

@@ -11,8 +11,8 @@ use rxc::target::{Capability, Target, Xlen};
 use std::time::Duration;
 
 const TIME_LIMIT: Duration = Duration::from_secs(120);
-const AS: &str = "riscv64-linux-gnu-as";
-const LD: &str = "riscv64-linux-gnu-ld";
+pub(super) const AS: &str = "riscv64-linux-gnu-as";
+pub(super) const LD: &str = "riscv64-linux-gnu-ld";
 const OPT: &str = "opt-19";
 const LLC: &str = "llc-19";
 
@@ -74,6 +74,16 @@ impl<'a> References<'a> {
             bail!(built.describe("rustc"));
         }
         self.execute("./program", right)
+    }
+
+    /// Whether the program passes rustc's type and borrow checks. Nothing is built.
+    pub fn rustc_accepts(&self, rust: &str) -> Result<bool> {
+        self.scratch.write("program.rs", rust)?;
+        let checked = self.tool("rustc --edition 2021 --emit=metadata program.rs")?;
+        if !matches!(checked.ending, Ending::Status(0 | 1)) {
+            bail!(checked.describe("rustc"));
+        }
+        Ok(checked.succeeded())
     }
 
     pub fn qemu(&self, program: &Program, right: u8) -> Result<Answer> {

@@ -87,11 +87,26 @@ impl Scratch<'_> {
         input: &[u8],
         limit: Duration,
     ) -> Result<Finished> {
+        self.start(&format!("ulimit -f {}; {script}", OUTPUT_CAP / 512), folder, input, limit)
+    }
+
+    /// As `run`, for a build, whose files may have any size.
+    pub fn run_unconfined(&self, script: &str, folder: &Path, limit: Duration) -> Result<Finished> {
+        self.start(script, folder, b"", limit)
+    }
+
+    fn start(
+        &self,
+        script: &str,
+        folder: &Path,
+        input: &[u8],
+        limit: Duration,
+    ) -> Result<Finished> {
         let [stdin, stdout, stderr] = ["in", "out", "err"].map(|name| self.root.path().join(name));
         write(&stdin, input)?;
         let mut child = Command::new("sh")
             .arg("-c")
-            .arg(format!("ulimit -c 0; ulimit -f {}; {script}", OUTPUT_CAP / 512))
+            .arg(format!("ulimit -c 0; {script}"))
             .current_dir(folder)
             .stdin(File::open(&stdin)?)
             .stdout(File::create(&stdout)?)

@@ -1,10 +1,13 @@
 //! Somebody else's compiler, as described by a subject file.
 
+mod judge;
+
 use super::shell::{Ending, Finished, Scratch, Shell, quote};
 use crate::as_text;
 use crate::failure::{Answer, Kind, Symptom};
 use crate::trial::Trial;
 use anyhow::{Context, Result, bail, ensure};
+use rxc::Edition;
 use rxc::target::Target;
 use rxgen::{Feature, Features};
 use serde::{Deserialize, Serialize};
@@ -28,7 +31,9 @@ const SUPPLIED: [Supplied; 3] = [
         placeholder: "{rust}",
         name: "program.rs",
         // What does not parse as Rx is left for rustc to refuse.
-        text: |trial| rxgen::to_rust(&trial.source).unwrap_or_else(|_| trial.source.clone()),
+        text: |trial| {
+            rxgen::to_rust_as(&trial.source, trial.edition).unwrap_or_else(|_| trial.source.clone())
+        },
     },
     Supplied {
         placeholder: "{runtime.s}",
@@ -63,6 +68,8 @@ pub(crate) struct Subject {
     /// The subject file, in whose folder the commands run.
     pub path: PathBuf,
     #[serde(with = "as_text")]
+    pub edition: Edition,
+    #[serde(with = "as_text")]
     pub target: Target,
     #[serde(with = "as_text")]
     pub features: Features,
@@ -72,13 +79,26 @@ pub(crate) struct Subject {
     run: Option<String>,
     compile_timeout: Duration,
     run_timeout: Duration,
+    /// For a `config.mk`, the assembly that its `BUILD` wrote. Its programs run as on REIMU.
+    reimu_runtime: Option<String>,
 }
 
 impl Subject {
     /// The signature of a compilation that succeeds with no output.
     pub const EMPTY: &str = "empty";
 
-    pub fn load(path: &Path) -> Result<Subject> {
+    /// Reads a subject file or a `config.mk`, which must be for `edition` if that is given.
+    pub fn load(path: &Path, edition: Option<Edition>) -> Result<Subject> {
+        let subject = match path.extension() == Some("mk".as_ref()) {
+            true => Subject::of_config(path)?,
+            false => Subject::of_toml(path, edition.unwrap_or_default())?,
+        };
+        let own = subject.edition;
+        ensure!(edition.is_none_or(|asked| asked == own), "this subject is for edition {own}");
+        Ok(subject)
+    }
+
+    fn of_toml(path: &Path, mut edition: Edition) -> Result<Subject> {
         let file: SubjectFile = toml::from_str(&rxc::source::read_file(path, 1 << 20)?)?;
         match (&file.check, &file.compile, &file.run) {
             (None, None, _) => bail!("a subject needs `compile` and `run`, or else `check`"),
@@ -86,16 +106,18 @@ impl Subject {
             (_, None, Some(_)) => bail!("`run` needs `compile`"),
             _ => {}
         }
-        if let Some(edition) = file.edition {
-            crate::case::require_edition(edition.to_string().trim_matches('"'))?;
+        if let Some(stated) = file.edition {
+            edition = stated.to_string().trim_matches('"').parse()?;
         }
-        let mut features = Features::portable();
+        let mut features = Features::portable().within(edition);
         for name in &file.without {
             features = features.without(name.parse()?);
         }
         Ok(Subject {
             path: std::path::absolute(path)?,
-            target: file.target.map_or(Ok(Target::RV64IM), |isa| isa.parse())?,
+            edition,
+            reimu_runtime: None,
+            target: file.target.map_or(Ok(edition.default_target()), |isa| isa.parse())?,
             features,
             check: file.check,
             compile: file.compile,
@@ -107,7 +129,7 @@ impl Subject {
     }
 
     pub fn can_run(&self) -> bool {
-        self.run.is_some()
+        self.run.is_some() || self.reimu_runtime.is_some()
     }
 
     /// Whether the subject takes the program for valid, and if not, how it says so.
@@ -118,6 +140,9 @@ impl Subject {
 
     /// Compiles, links and runs. Where the subject has no exit codes, its own counts as `right`.
     pub fn answer(&self, trial: &Trial, right: u8, shell: &Shell) -> Result<Answer> {
+        if let Some(runtime) = &self.reimu_runtime {
+            return self.judged(trial, runtime, shell);
+        }
         let (Some(compile), Some(run)) = (&self.compile, &self.run) else {
             bail!("this subject only checks programs");
         };
@@ -155,6 +180,10 @@ impl Subject {
         let complaint = || complaint(&finished, &trial.source);
         Ok(Err(match finished.ending {
             Ending::Status(0) => return Ok(Ok(())),
+            // The judge of 2026 knows no other way to reject.
+            Ending::Status(2..) if self.reimu_runtime.is_some() => {
+                symptom(Kind::CompilerCrash).signed(complaint())
+            }
             // A Rust panic, or a signal. Abort is left out: it is how an exception rejects.
             Ending::Status(101 | 129..=133 | 135..=159) => {
                 symptom(Kind::CompilerCrash).signed(complaint())

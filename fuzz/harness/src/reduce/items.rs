@@ -127,10 +127,7 @@ fn expansion(function: &Function, owner: Option<&str>, call: &Expr) -> Option<Ex
     if let Some(receiver) = &function.receiver {
         let mut ty = receiver.ty.clone().unwrap_or_else(|| named_type("Self"));
         if receiver.by_reference {
-            ty = Type {
-                kind: TypeKind::Reference(receiver.mutable, Box::new(ty)),
-                span: Span::default(),
-            };
+            ty = Type::new(TypeKind::Reference(receiver.mutable, Box::new(ty)));
         }
         if let (TypeKind::Reference(mutable, _), true) = (&ty.kind, is_method_call) {
             args[0] = Expr::new(ExprKind::Borrow(*mutable, Box::new(args[0].clone())));
@@ -236,7 +233,7 @@ pub(super) fn fields(specimen: &Specimen) -> Vec<Candidate<'_>> {
             let stays = move |name: &Ident| name.text != member.text;
             Candidate::new(move |ast| {
                 edit(ast, |node| match node {
-                    Node::Item(Item::Struct(Struct { name, fields: Some(fields) }))
+                    Node::Item(Item::Struct(Struct { name, fields: Some(fields), .. }))
                         if name.text == owner =>
                     {
                         fields.retain(|(name, _)| stays(name));

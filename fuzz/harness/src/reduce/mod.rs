@@ -12,6 +12,7 @@
 mod expressions;
 mod facts;
 mod items;
+mod portability;
 mod specimen;
 mod statements;
 mod weight;
@@ -21,6 +22,7 @@ use crate::outside::require_tools;
 use crate::trial::{Expect, Trial};
 use crate::worker::{Interrupted, Pool};
 use anyhow::Result;
+use portability::Portability;
 use rustc_hash::FxHashSet;
 use rxc::interp::{Limits, run_tree};
 use rxc::target::Target;
@@ -78,7 +80,8 @@ pub(crate) fn reduce(
         ..original.clone()
     };
     let failure = failure.clone();
-    let mut search = Search { pool, best, failure, deadline, tried: Mutex::default() };
+    let Some(portability) = Portability::of(original, &failure)? else { return Ok(unreduced()) };
+    let mut search = Search { pool, portability, best, failure, deadline, tried: Mutex::default() };
     let is_minimal = match search.run() {
         Ok(false) => return Ok(unreduced()),
         Ok(true) => Instant::now() < deadline,
@@ -106,6 +109,7 @@ fn step_limit(trial: &Trial, failure: &Failure) -> u64 {
 struct Search<'a> {
     pool: &'a Pool,
     best: Trial,
+    portability: Portability,
     failure: Failure,
     deadline: Instant,
     /// Sources and inputs. Only those that did not fail stay, so threads cannot change the result.
@@ -263,8 +267,12 @@ impl Search<'_> {
     }
 
     fn still_fails(&self, trial: &Trial) -> Result<bool> {
+        if !self.portability.allows_types(trial) {
+            return Ok(false);
+        }
         let failure = self.pool.check(trial)?.verdict.into_failure();
-        Ok(failure.is_some_and(|failure| failure.resembles(&self.failure)))
+        Ok(failure.is_some_and(|failure| failure.resembles(&self.failure))
+            && self.portability.allows_borrows(trial)?)
     }
 
     fn tried(&self) -> std::sync::MutexGuard<'_, FxHashSet<(String, Vec<u8>)>> {

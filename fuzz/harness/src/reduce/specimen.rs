@@ -4,7 +4,7 @@ use super::facts::{Facts, Value};
 use super::weight::Weight;
 use crate::check::{PARSER, catch_panic};
 use crate::failure::{Engine, Failure, Kind};
-use crate::nodes::{Nodes, callee, edit_expr};
+use crate::nodes::{Nodes, callee, edit_expr, respell_builtins};
 use crate::trial::Trial;
 use rustc_hash::FxHashMap;
 use rxc::syntax::ast::{Ast, Expr, Span};
@@ -44,7 +44,7 @@ impl Specimen {
         if is_fatal && failure.culprit.ends_with(PARSER) {
             return None;
         }
-        let ast = rxc::syntax::parse(&trial.source).ok()?;
+        let ast = rxc::syntax::parse_as(&trial.source, trial.edition).ok()?;
         let gather = || {
             let program = rxc::sema::check(&ast, trial.target.xlen).ok()?;
             Some(Facts::gather(program, &trial.input, trial.steps))
@@ -70,10 +70,13 @@ impl Specimen {
                 self.input_for(&ast, *repetition)
             }
         };
+        if ast.edition == rxc::Edition::E2026 {
+            respell_builtins(&mut ast);
+        }
         // The printed text is what counts, so that printing can never undo a gain.
         let source = rxc::syntax::print(&ast);
         let is_lighter = |ast: &Ast| Weight::of(ast, &input) < self.weight;
-        (is_lighter(&ast) && is_lighter(&rxc::syntax::parse(&source).ok()?))
+        (is_lighter(&ast) && is_lighter(&rxc::syntax::parse_as(&source, ast.edition).ok()?))
             .then_some((source, input))
     }
 

@@ -29,6 +29,9 @@ pub(crate) struct Setup {
     /// The path and the text of each `--rules` file.
     pub rules: Vec<(PathBuf, String)>,
     pub subject: Option<Subject>,
+    /// Of generated programs, and of cases that name none.
+    #[serde(with = "crate::as_text")]
+    pub edition: rxc::Edition,
 }
 
 impl Setup {
