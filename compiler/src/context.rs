@@ -1,5 +1,7 @@
 //! What every stage of one compilation shares: the target, the rules, the fuel and the counters.
 
+use crate::ir::facts::Facts;
+use crate::ir::{Function, Value};
 use crate::rules::{RuleId, RuleSet};
 use crate::target::Target;
 
@@ -14,7 +16,11 @@ pub struct Context<'r> {
     steps: Vec<Step>,
     selections: Vec<RuleId>,
     listener: &'r dyn Fn(&'static str),
+    hint_listener: Option<HintListener<'r>>,
 }
+
+/// Gets the name of a function, one of its block parameters, and what a pass claims of that.
+type HintListener<'r> = &'r dyn Fn(&str, Value, Facts);
 
 /// One transformation, which cost one unit of fuel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -55,6 +61,7 @@ impl<'r> Context<'r> {
             steps: Vec::new(),
             selections: Vec::new(),
             listener: &|_| {},
+            hint_listener: None,
         }
     }
 
@@ -67,6 +74,19 @@ impl<'r> Context<'r> {
     /// named.
     pub fn with_listener(self, listener: &'r dyn Fn(&'static str)) -> Self {
         Context { listener, ..self }
+    }
+
+    /// Tells `listener` of each [`hint`](Context::hint).
+    pub fn with_hint_listener(self, listener: HintListener<'r>) -> Self {
+        Context { hint_listener: Some(listener), ..self }
+    }
+
+    /// Offers the validator what the pass knows of a parameter of a loop's header, as the pass got
+    /// it. The validator checks each hint, so a wrong one does no harm.
+    pub fn hint(&self, function: &Function, param: Value, facts: Facts) {
+        if let Some(listener) = self.hint_listener {
+            listener(&function.name, param, facts);
+        }
     }
 
     /// Asks to make one transformation. On `false` the caller must leave the program as it is.

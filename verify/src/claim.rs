@@ -4,7 +4,7 @@ use crate::graph::{Graph, Node, NodeId};
 use rxc::ir::{Op, Type};
 
 /// For all values of the free nodes: if every assumption is true, so is the conclusion.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Claim {
     pub graph: Graph,
     pub assumptions: Vec<NodeId>,

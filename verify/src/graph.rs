@@ -9,6 +9,7 @@ use rxc::ir::facts::{Arithmetic, Number};
 use rxc::ir::{Op, Type};
 use rxc::rules::Helper;
 use std::cell::RefCell;
+use std::hash::{Hash, Hasher};
 use std::ops::Index;
 
 /// The position of a node. Operands come before their users.
@@ -30,6 +31,20 @@ pub(crate) enum Node {
 pub(crate) struct Graph {
     nodes: Vec<(Node, Type)>,
     known: FxHashMap<(Node, Type), NodeId>,
+}
+
+impl PartialEq for Graph {
+    fn eq(&self, other: &Graph) -> bool {
+        self.nodes == other.nodes
+    }
+}
+
+impl Eq for Graph {}
+
+impl Hash for Graph {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.nodes.hash(state);
+    }
 }
 
 impl Index<NodeId> for Graph {

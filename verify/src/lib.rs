@@ -1,4 +1,4 @@
-//! Proves the compiler's rules and analyses with z3.
+//! Proves the compiler's rules, analyses and passes with z3.
 //!
 //! ```
 //! use rxverify::{Verdict, rules};
@@ -13,10 +13,14 @@
 //! ```
 
 mod claim;
+mod command;
 mod graph;
 mod prover;
 mod report;
 pub mod rules;
 mod smt;
+pub mod validate;
+
+pub use command::main_with_passes;
 
 pub use report::{Counterexample, Entry, Evaluation, Report, Verdict};

@@ -1,5 +1,6 @@
 //! Verdicts, and how they are shown to people and to scripts.
 
+use crate::validate::Difference;
 use rxc::ir::Type;
 use serde::Serialize;
 use std::fmt;
@@ -21,7 +22,7 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    const ALL: [Verdict; 5] =
+    pub(crate) const ALL: [Verdict; 5] =
         [Self::Proved, Self::Refuted, Self::Bounded, Self::Vacuous, Self::Unknown];
 }
 
@@ -100,6 +101,15 @@ pub struct Entry {
     pub name: String,
     /// The verdict.
     pub verdict: Verdict,
+    /// The pass that changed the function.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pass: Option<&'static str>,
+    /// Which run of that pass in the pipeline it was, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run: Option<usize>,
+    /// Whether either version of the function has a loop.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub loops: Option<bool>,
     /// The file that holds it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
@@ -112,9 +122,12 @@ pub struct Entry {
     /// Why it is neither proved nor refuted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
-    /// Why it is refuted.
+    /// Why a rule is refuted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub counterexample: Option<Counterexample>,
+    /// Why a function is refuted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub difference: Option<Difference>,
     /// The strategies that proved some part of it.
     pub strategies: Vec<&'static str>,
     /// How long it took.
@@ -129,9 +142,14 @@ impl Entry {
     pub(crate) fn new(name: String) -> Entry {
         let (file, line, text, reason, counterexample, strategies, scripts) = Default::default();
         let verdict = Verdict::Unknown;
+        let (pass, run, loops, difference) = Default::default();
         Entry {
             name,
             verdict,
+            pass,
+            run,
+            loops,
+            difference,
             file,
             line,
             text,
@@ -158,6 +176,9 @@ impl fmt::Display for Entry {
         if let (Some(file), Some(line)) = (&self.file, self.line) {
             write!(f, " ({file}:{line})")?;
         }
+        if let (Some(file), Some(pass), Some(run)) = (&self.file, self.pass, self.run) {
+            write!(f, " ({file}; run {run} of {pass})")?;
+        }
         writeln!(f)?;
         self.text
             .iter()
@@ -165,6 +186,7 @@ impl fmt::Display for Entry {
             .try_for_each(|line| writeln!(f, "  | {line}"))?;
         self.reason.iter().try_for_each(|reason| writeln!(f, "  {reason}"))?;
         self.counterexample.iter().try_for_each(|counterexample| write!(f, "{counterexample}"))?;
+        self.difference.iter().try_for_each(|difference| write!(f, "{difference}"))?;
         writeln!(f)
     }
 }

@@ -156,6 +156,16 @@ impl Contents {
         }
     }
 
+    /// Unwrites the cells that a copy with this alignment could misalign.
+    fn drop_wider_than(&mut self, align: u32, xlen: Xlen) {
+        for ty in CELL_TYPES.into_iter().filter(|ty| ty.size(xlen) > align) {
+            let first = tags_of(ty)[0];
+            self.tags
+                .iter_mut()
+                .for_each(|tag| *tag = if *tag & !7 == first { UNWRITTEN } else { *tag });
+        }
+    }
+
     /// Unwrites the bytes of the cells that do not lie wholly inside.
     fn trim(&mut self, xlen: Xlen) {
         let length = self.tags.len();
@@ -304,6 +314,7 @@ impl Memory {
         if cells.is_empty() {
             self.storage(from.object).contents.copy_to(source..source + size, &mut in_transit, 0);
             in_transit.trim(self.xlen);
+            in_transit.drop_wider_than(align, self.xlen);
         }
         for cell in cells {
             let value = self.load(self.offset(from, cell.offset.into()), cell.ty)?;

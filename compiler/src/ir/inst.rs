@@ -86,9 +86,10 @@ pub struct BlockCopy {
     pub size: u32,
     /// 1, 4 or 8.
     pub align: u32,
-    /// If this is empty, the cells that lie wholly in the source arrive as they are, and the rest
-    /// of the destination becomes unwritten. Otherwise only these cells arrive, and the copy faults
-    /// where a load of one would. The list lets a pass turn the copy into loads and stores.
+    /// If this is empty, the cells that lie wholly in the source and are no wider than `align`
+    /// arrive as they are, and the rest of the destination becomes unwritten. Otherwise only these
+    /// cells arrive, and the copy faults where a load of one would. The list lets a pass turn the
+    /// copy into loads and stores.
     pub cells: Vec<Cell>,
 }
 

@@ -14,6 +14,8 @@ mod operators;
 mod repeat;
 mod shape;
 
+pub use shape::MAX_ARGUMENT_CELLS;
+
 use crate::ir::{self, Def, Module, Terminator, Type, Value};
 use crate::tree::{self, Expr, ExprKind, LocalId, Program, Ty};
 use control::Loop;

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 pub(super) const MAX_RESULT_CELLS: u32 = 2;
 
 /// The most scalars that one argument is passed as, rather than by address.
-pub(super) const MAX_ARGUMENT_CELLS: u32 = 4;
+pub const MAX_ARGUMENT_CELLS: u32 = 4;
 
 /// The most cells that a block copy lists.
 pub(super) const MAX_LISTED_CELLS: u32 = 16;

@@ -21,6 +21,7 @@ mod licm;
 mod loads;
 mod lower_copies;
 mod mem2reg;
+mod merge_branches;
 mod promote;
 mod ranges;
 mod rotate;

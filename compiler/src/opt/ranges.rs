@@ -48,6 +48,9 @@ fn sweep(function: &mut Function, context: &mut Context, kind: Kind, kept: &[Val
     let mut spare = Vec::new();
     for &block in cfg.preorder() {
         ranges.enter(function, block);
+        for &param in &function[block].params {
+            ranges.known(param).inspect(|&facts| context.hint(function, param, facts));
+        }
         orders.enter(function, &cfg, block);
         let mut before = std::mem::take(&mut function[block].insts);
         for inst in before.drain(..) {

@@ -59,6 +59,7 @@ pub const PASSES: &[Pass] = &[
     pass("simplify-cfg", Run::Function(simplify_cfg::run)),
     pass("thread-jumps", Run::Function(thread::run)),
     pass("if-convert", Run::Function(if_convert::run)),
+    pass("merge-branches", Run::Function(merge_branches::run)),
     pass("rotate", Run::Function(rotate::run)),
     pass("licm", Run::Module(licm::run)),
     pass("promote", Run::Module(promote::run)),

@@ -1,7 +1,14 @@
 //! The subcommands, and the options, input and output that they share.
 
-pub mod mutants;
-pub mod rules;
+mod dispatch;
+mod equiv;
+mod ir_mutants;
+mod mutants;
+mod pass;
+mod programs;
+mod rules;
+
+pub use dispatch::main_with_passes;
 
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish};
@@ -30,7 +37,10 @@ pub struct Effort {
 impl Effort {
     pub fn start_threads(&self) -> Result<()> {
         let threads = self.jobs.map_or(0, NonZeroUsize::get);
-        Ok(rayon::ThreadPoolBuilder::new().num_threads(threads).build_global()?)
+        Ok(rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .stack_size(rxc::limits::STACK_BYTES)
+            .build_global()?)
     }
 
     /// Writes the results in the form that was asked for.

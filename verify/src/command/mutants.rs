@@ -1,9 +1,9 @@
 //! `rxverify mutants`.
 
 use super::{Effort, create_folder, rules_to_check, work_through, write_file};
+use crate::Verdict;
+use crate::rules::{Mutant, wrong_mutants};
 use anyhow::Result;
-use rxverify::Verdict;
-use rxverify::rules::{Mutant, wrong_mutants};
 use serde::Serialize;
 use std::fmt;
 use std::path::PathBuf;

@@ -1,9 +1,9 @@
 //! `rxverify rules`.
 
 use super::{Effort, create_folder, rules_to_check, work_through, write_file};
+use crate::Report;
+use crate::rules::{Options, prove_rule, prove_transfer_functions};
 use anyhow::{Result, ensure};
-use rxverify::Report;
-use rxverify::rules::{Options, prove_rule, prove_transfer_functions};
 use std::path::{Path, PathBuf};
 
 const EXAMPLES: &str = "\

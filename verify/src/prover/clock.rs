@@ -7,7 +7,7 @@ use crate::smt::query::{Answer, Query};
 use rustix::time::{ClockId, clock_gettime};
 use std::time::{Duration, Instant};
 
-const MAX_SLOWDOWN: f64 = 16.0;
+pub(super) const MAX_SLOWDOWN: f64 = 16.0;
 
 pub(super) struct Clock {
     deadline: Instant,
@@ -16,7 +16,7 @@ pub(super) struct Clock {
 }
 
 /// The processor time that this thread has used.
-pub(super) fn cpu_time() -> Duration {
+pub(crate) fn cpu_time() -> Duration {
     clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
 }
 

@@ -9,10 +9,14 @@ mod one_bit;
 pub(crate) mod sample;
 mod split;
 
+pub(crate) use clock::cpu_time;
+
 use crate::claim::Claim;
+use crate::graph::Node;
 use crate::smt::query::{Answer, Query};
 use crate::smt::{Products, bitvector, integer};
 use clock::Clock;
+use rxc::ir::Op;
 use split::Split;
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -132,6 +136,36 @@ impl Prover {
             limit = limit.saturating_mul(4);
         }
         Decision::Proved
+    }
+
+    /// Whether a claim about a piece of a function holds, within about `limit` of processor time.
+    /// Such claims are many, and most are easy on bits unless they divide.
+    pub fn decide_fragment(claim: &Claim, limit: Duration) -> Decision {
+        let divides = |id| match claim.graph[id] {
+            Node::Op(Op::Mul, ..) => false,
+            _ => claim.is_hard(id),
+        };
+        let mut strategies = vec![Strategy::BitVectors, Strategy::Integers(Products::FewLemmas)];
+        if (0..claim.graph.len()).any(divides) {
+            strategies.reverse();
+        }
+        let mut prover = Prover::new(limit.saturating_mul(clock::MAX_SLOWDOWN as u32), false);
+        let (started, mut turn) = (cpu_time(), FIRST_LIMIT / 2);
+        while let Some(left) = limit.checked_sub(cpu_time() - started)
+            && !strategies.is_empty()
+            && !prover.clock.is_up()
+        {
+            for strategy in strategies.clone() {
+                match prover.attempt(claim, strategy, turn.min(left / 2 + FIRST_LIMIT / 25)) {
+                    Progress::Proved => return Decision::Proved,
+                    Progress::Refuted(values) => return Decision::Refuted(0, values),
+                    Progress::Exhausted => strategies.retain(|&it| it != strategy),
+                    Progress::OutOfTime => {}
+                }
+            }
+            turn = turn.saturating_mul(4);
+        }
+        Decision::Unknown(0)
     }
 
     /// A counterexample with inputs as small as a little work can make them.

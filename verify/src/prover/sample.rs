@@ -44,11 +44,15 @@ impl Random {
 
 /// The values of all nodes in a counterexample, if edge and random inputs give one.
 pub(crate) fn counterexample(claim: &Claim) -> Option<Vec<i64>> {
+    counterexample_within(claim, TRIALS)
+}
+
+pub(crate) fn counterexample_within(claim: &Claim, trials: u32) -> Option<Vec<i64>> {
     let graph = &claim.graph;
     let mut seen: Vec<i64> = (0..graph.len()).filter_map(|id| graph.as_constant(id)).collect();
     let constants = seen.len();
     let mut random = Random(0);
-    (0..TRIALS).find_map(|_| {
+    (0..trials).find_map(|_| {
         seen.truncate(constants);
         claim.broken_by(|id, earlier| {
             suggestion(claim, id, earlier).unwrap_or_else(|| {

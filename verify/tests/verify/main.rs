@@ -1,7 +1,9 @@
-//! Tests of the prover and of the rules, through the library and the command.
+//! Tests of the prover, the rules and the validator, through the library and the command.
 
 mod command;
+mod equivalence;
 mod firing;
+mod passes;
 mod rule_files;
 mod verdicts;
 

@@ -1,0 +1,71 @@
+//! Reads the command line and runs a subcommand.
+
+use super::programs::Rejected;
+use super::{equiv, ir_mutants, mutants, pass, rules};
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
+use rxc::opt::Pass;
+use std::io;
+use std::process::ExitCode;
+
+const AFTER_HELP: &str = "\
+Examples:
+  rxverify rules                  prove the built-in rules and transfer functions
+  rxverify rules mine.rules       prove your own
+  rxverify equiv old.rx new.rx    prove that each function of new.rx refines that of old.rx
+  rxverify pass licm corpus/bench prove what a pass does to these programs
+  rxverify mutants --count 1000   check that z3 proves no rule that is known to be wrong
+
+Exit status: 0 all proved; 1 something refuted, or a program rejected; 2 wrong usage or an unreadable file;
+3 nothing refuted, but not everything proved.";
+
+/// Proves the rules and passes of the Rx compiler with z3.
+#[derive(Parser)]
+#[command(version, after_help = AFTER_HELP, arg_required_else_help = true, args_conflicts_with_subcommands = true)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// Print a completion script for this shell
+    #[arg(long, value_name = "SHELL")]
+    completions: Option<Shell>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Rules(rules::Arguments),
+    Equiv(equiv::Arguments),
+    Pass(pass::Arguments),
+    Mutants(mutants::Arguments),
+    IrMutants(ir_mutants::Arguments),
+}
+
+/// The whole `rxverify` command. `rxverify pass` also knows these passes from outside the compiler.
+pub fn main_with_passes(passes: &[Pass]) -> ExitCode {
+    let Arguments { command, completions } = Arguments::parse();
+    let run = || match (command, completions) {
+        (Some(Command::Equiv(arguments)), _) => equiv::run(&arguments),
+        (Some(Command::Pass(arguments)), _) => pass::run(&arguments, passes),
+        (Some(Command::IrMutants(arguments)), _) => ir_mutants::run(&arguments),
+        (Some(Command::Rules(arguments)), _) => rules::run(&arguments),
+        (Some(Command::Mutants(arguments)), _) => mutants::run(&arguments),
+        (None, Some(shell)) => print_completions(shell),
+        (None, None) => Err(anyhow::anyhow!("a subcommand is missing; see --help")),
+    };
+    let status = rxc::limits::with_large_stack(run).unwrap_or_else(|error| Err(error.into()));
+    ExitCode::from(status.unwrap_or_else(|error| {
+        use io::Write;
+        let is_rejected = error.is::<Rejected>();
+        let prefix =
+            if is_rejected || error.is::<rxc::rules::RuleError>() { "" } else { "error: " };
+        // With standard error closed there is nobody left to tell.
+        let _ = writeln!(io::stderr(), "{prefix}{error:#}");
+        if is_rejected { 1 } else { 2 }
+    }))
+}
+
+fn print_completions(shell: Shell) -> Result<u8> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "rxverify", &mut script);
+    super::write_output(&script).map(|()| 0)
+}

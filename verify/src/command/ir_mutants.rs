@@ -1,0 +1,89 @@
+//! `rxverify ir-mutants`.
+
+use super::programs::Compilation;
+use super::{Effort, create_folder, work_through, write_file};
+use anyhow::Result;
+
+use crate::Verdict;
+use crate::validate::{Mutant, Sample, Validator};
+use serde::Serialize;
+use std::fmt;
+use std::path::PathBuf;
+
+const AFTER_HELP: &str = "\
+Examples:
+  rxverify ir-mutants --count 5000 --timeout 2s
+  rxverify ir-mutants --seed 7 --target rv32im --out wrong
+
+Exit status: 0 no mutant was proved; 1 one was, which is a bug in the validator.";
+
+const MUTANTS_PER_PROGRAM: usize = 20;
+
+/// Spoil the work of passes until the interpreter sees it, and check that the validator proves none
+#[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
+pub struct Arguments {
+    /// How many wrong mutants to make
+    #[arg(long, default_value_t = 200, value_name = "N")]
+    count: usize,
+    /// Decides which programs and mutants are made
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// The average number of tokens in a program
+    #[arg(long, default_value_t = 800, value_parser = clap::value_parser!(u32).range(100..=100_000))]
+    size: u32,
+    /// Write each mutant that is proved to DIR/N.before.ir and DIR/N.after.ir
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    compilation: Compilation,
+    #[command(flatten)]
+    effort: Effort,
+}
+
+#[derive(Serialize)]
+struct Mutants {
+    results: Vec<Mutant>,
+}
+
+impl fmt::Display for Mutants {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        for (nth, mutant) in self.results.iter().enumerate().filter(|(_, it)| it.modules.is_some())
+        {
+            let Mutant { name, pass, change, verdict, .. } = mutant;
+            writeln!(f, "mutant {nth} is {verdict}: in `{name}` after {pass}, {change}")?;
+        }
+        let counts = Verdict::ALL.map(|verdict| {
+            format!("{} {verdict}", self.results.iter().filter(|it| it.verdict == verdict).count())
+        });
+        writeln!(f, "{} wrong mutants: {}", self.results.len(), counts.join(", "))
+    }
+}
+
+pub fn run(Arguments { count, seed, size, out, compilation, effort }: &Arguments) -> Result<u8> {
+    out.as_deref().map(create_folder).transpose()?;
+    let rules = compilation.rules()?;
+    let settings = rxgen::Settings { size: *size, ..compilation.settings(&rules) };
+    let validator = Validator::new(effort.timeout);
+    effort.start_threads()?;
+    let (mut results, mut next) = (Vec::new(), 0);
+    while results.len() < *count {
+        let wanted = count - results.len();
+        let indices = next..next + wanted.div_ceil(MUTANTS_PER_PROGRAM) as u64;
+        next = indices.end;
+        let mutants = work_through(indices.collect(), |index| {
+            let sample = Sample::generated(*seed, index, &settings, compilation.target());
+            validator.mutants(&sample, &rules, seed ^ index << 32, wanted.min(MUTANTS_PER_PROGRAM))
+        });
+        results.extend(mutants.into_iter().flatten().take(wanted));
+    }
+    for (nth, mutant) in results.iter().enumerate() {
+        if let (Some(folder), Some([before, after])) = (out, &mutant.modules) {
+            write_file(&folder.join(format!("{nth}.before.ir")), before)?;
+            write_file(&folder.join(format!("{nth}.after.ir")), after)?;
+        }
+    }
+    let is_sound = results.iter().all(|mutant| mutant.modules.is_none());
+    effort.print(&Mutants { results })?;
+    Ok(u8::from(!is_sound))
+}

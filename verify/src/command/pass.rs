@@ -1,0 +1,96 @@
+//! `rxverify pass`.
+
+use super::programs::{Compilation, Loaded, find_programs};
+use super::{Effort, work_through};
+use crate::validate::{Sample, Table, Validator};
+use anyhow::{Result, bail, ensure};
+use rxc::opt::{PASSES, Pass};
+use std::path::{Path, PathBuf};
+
+const AFTER_HELP: &str = "\
+Examples:
+  rxverify pass licm corpus/bench
+  rxverify pass all --generate 30
+  rxverify pass combine --generate 10 --rules mine.rules
+
+Each pass gets the IR that it gets at -O2. One that -O2 lacks runs after each simplify-cfg.
+Only the functions that it changed are counted; if there are none, the exit status is 3.";
+
+/// How many programs are generated if none is asked for or named.
+const DEFAULT_PROGRAMS: u64 = 10;
+
+/// Prove what a pass does to some programs, or show the call that it breaks
+#[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
+pub struct Arguments {
+    /// The name of a pass, or `all`
+    name: String,
+    /// Programs (.rx or .ir), or folders of them
+    paths: Vec<PathBuf>,
+    /// Also this many generated programs [default: 10 if there is no path]
+    #[arg(long, value_name = "N")]
+    generate: Option<u64>,
+    /// Decides which programs are generated, as for `rxfuzz gen`
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    #[command(flatten)]
+    compilation: Compilation,
+    #[command(flatten)]
+    effort: Effort,
+}
+
+enum Source {
+    File(Box<Sample>),
+    Generated(u64),
+}
+
+/// `own` are passes from outside the compiler.
+pub fn run(arguments: &Arguments, own: &[Pass]) -> Result<u8> {
+    let Arguments { name, paths, generate, seed, compilation, effort } = arguments;
+    let known = || PASSES.iter().chain(own).copied();
+    let passes: Vec<Pass> = known().filter(|pass| name == "all" || pass.name == name).collect();
+    if passes.is_empty() {
+        bail!(
+            "unknown pass `{name}`; the passes are {}",
+            known().map(|it| it.name).collect::<Vec<_>>().join(", ")
+        );
+    }
+    let mut files = Vec::new();
+    for path in paths {
+        let before = files.len();
+        find_programs(path, &mut files)?;
+        ensure!(files.len() > before, "there is no program in {}", path.display());
+    }
+    let samples =
+        files.iter().map(|file| Ok(Source::File(Box::new(read_sample(file, compilation)?))));
+    let mut sources: Vec<Source> = samples.collect::<Result<_>>()?;
+    let generated = generate.unwrap_or(if paths.is_empty() { DEFAULT_PROGRAMS } else { 0 });
+    sources.extend((0..generated).map(Source::Generated));
+
+    let rules = compilation.rules()?;
+    let settings = compilation.settings(&rules);
+    let names: Vec<&str> = passes.iter().map(|pass| pass.name).collect();
+    let validator = Validator::new(effort.timeout);
+    effort.start_threads()?;
+    let results = work_through(sources, |source| {
+        let sample = match source {
+            Source::File(sample) => *sample,
+            Source::Generated(index) => {
+                Sample::generated(*seed, index, &settings, compilation.target())
+            }
+        };
+        validator.passes(&sample, &passes, &rules)
+    });
+    let table = Table::new(&names, results.into_iter().flatten().collect());
+    effort.print(&table)?;
+    Ok(table.exit_status())
+}
+
+fn read_sample(file: &Path, compilation: &Compilation) -> Result<Sample> {
+    let name = file.display().to_string();
+    let sample = match compilation.load(file, None)? {
+        (Loaded::Source(program), target) => Sample::from_source(name, *program, target),
+        (Loaded::Ir(module), target) => Sample::from_ir(name, module, target)?,
+    };
+    Ok(sample.with_input(std::fs::read(file.with_extension("in")).unwrap_or_default()))
+}

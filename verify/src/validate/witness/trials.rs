@@ -1,0 +1,147 @@
+//! Random calls of a function.
+
+use crate::prover::sample::Random;
+use crate::validate::signature::{Loan, Meaning, Referent, Signature};
+use rxc::interp::{Datum, Experiment, Object};
+use rxc::ir::{Def, Function, Type, Value};
+use std::sync::Arc;
+
+const TRIALS: u64 = 200;
+/// Fewer trials are made if they would write more cells than this in all.
+const MOST_CELLS: usize = 400_000;
+const INPUT_LINES: usize = 200;
+/// The size of an object of which nothing is known.
+const GUESSED_BYTES: u32 = 256;
+
+/// Builds the objects of one experiment.
+pub(super) struct Maker<'a> {
+    pub experiment: Experiment,
+    random: Random,
+    /// Numbers lie below this. With 0 they are edge cases, or near the constants.
+    limit: usize,
+    constants: &'a [i64],
+    /// The referents so far that others may overlap, with their objects and offsets.
+    lent: Vec<(Arc<Referent>, usize, u32)>,
+}
+
+impl<'a> Maker<'a> {
+    pub fn new(seed: u64, limit: usize, constants: &'a [i64]) -> Self {
+        Maker {
+            experiment: Experiment::default(),
+            random: Random(seed),
+            limit,
+            constants,
+            lent: Vec::new(),
+        }
+    }
+
+    fn number(&mut self, ty: Type) -> i64 {
+        match (self.limit, self.random.below(8)) {
+            (0, 0..5) | (2.., 0) => self.random.value(ty, self.constants),
+            (0, _) => ty.wrap(self.random.below(9) as i64 - 4),
+            (limit, _) => ty.wrap(self.random.below(limit) as i64),
+        }
+    }
+
+    pub fn datum(&mut self, meaning: &Meaning) -> Datum {
+        match meaning {
+            Meaning::Number(ty) => Datum::Number(*ty, self.number(*ty)),
+            Meaning::Text => Datum::Text(b"text"[..self.random.below(5)].to_vec()),
+            Meaning::Unspecified => Datum::Nowhere,
+            Meaning::Reference(loan, referent) => {
+                let may_overlap = matches!(loan, Loan::Shared | Loan::Mutable);
+                if let Some(address) = self.overlapping(referent).filter(|_| may_overlap) {
+                    return address;
+                }
+                let object = self.experiment.objects.len();
+                self.experiment.objects.push(Object { size: referent.size, cells: Vec::new() });
+                if *loan != Loan::Result {
+                    self.furnish(referent, object, 0);
+                }
+                self.lent.extend(may_overlap.then(|| (referent.clone(), object, 0)));
+                Datum::Address(object, 0)
+            }
+        }
+    }
+
+    fn overlapping(&mut self, inner: &Referent) -> Option<Datum> {
+        let (outer, object, start) = self.lent.get(self.random.below(2 * self.lent.len() + 1))?;
+        let places = outer.places_for(inner)?;
+        let place = places.get(self.random.below(places.len().max(1)))?;
+        Some(Datum::Address(*object, (start + place).into()))
+    }
+
+    /// Writes every cell of a referent.
+    pub fn furnish(&mut self, referent: &Referent, object: usize, start: u32) {
+        for run in &referent.runs {
+            for nth in 0..run.count {
+                let cell = (start + run.offset + nth * run.stride, self.datum(&run.meaning));
+                self.experiment.objects[object].cells.push(cell);
+            }
+        }
+    }
+
+    /// An address of cells of a type that the function loads, sometimes in an earlier object.
+    fn guessed_address(&mut self, function: &Function) -> Datum {
+        let (count, objects) = (self.experiment.objects.len(), &mut self.random);
+        if objects.below(3) == 0 && count > 0 {
+            return Datum::Address(objects.below(count), 8 * objects.below(2) as i64);
+        }
+        let loads = function.insts().filter(|&inst| matches!(function[inst], Def::Load { .. }));
+        let types: Vec<Type> =
+            loads.map(|load| function.ty(load)).filter(|&ty| ty != Type::Ptr).collect();
+        let ty = types.get(self.random.below(types.len().max(1))).copied().unwrap_or(Type::I32);
+        let offsets = (0..GUESSED_BYTES).step_by(ty.bits().div_ceil(8) as usize);
+        let cells = offsets.map(|offset| (offset, Datum::Number(ty, self.number(ty)))).collect();
+        self.experiment.objects.push(Object { size: GUESSED_BYTES, cells });
+        Datum::Address(count, 0)
+    }
+}
+
+pub(super) fn experiments<'a>(
+    functions: [&'a Function; 2],
+    signature: Option<&'a Signature>,
+) -> impl Iterator<Item = Experiment> + 'a {
+    let constants_of = |function: &'a Function| {
+        (0..function.value_count()).filter_map(|it| function.as_constant(Value::new(it)))
+    };
+    let constants: Vec<i64> = functions.into_iter().flat_map(constants_of).collect();
+    let experiment = move |seed: u64| {
+        let mut maker =
+            Maker::new(seed, [3, 0, 8, 0, 40, 0, 300, 4000][seed as usize % 8], &constants);
+        let mut order: Vec<usize> = (0..functions[0].params().len()).collect();
+        let meaning = |nth: usize| signature.map(|it| &it.parameters[nth].1);
+        // A referent must exist before a part of it can be lent again.
+        order.sort_by_key(|&nth| match meaning(nth) {
+            Some(Meaning::Reference(_, referent)) => u32::MAX - referent.size,
+            _ => 0,
+        });
+        let mut args = vec![Datum::Nowhere; order.len()];
+        for nth in order {
+            args[nth] = match (meaning(nth), functions[0].ty(functions[0].params()[nth])) {
+                (Some(meaning), _) => maker.datum(meaning),
+                (None, Type::Ptr) => maker.guessed_address(functions[0]),
+                (None, ty) => maker.datum(&Meaning::Number(ty)),
+            };
+        }
+        let lines: Vec<String> =
+            (0..INPUT_LINES).map(|_| format!("{}\n", maker.number(Type::I32))).collect();
+        Experiment { args, input: lines.concat().into_bytes(), ..maker.experiment }
+    };
+    let is_affordable = signature
+        .is_none_or(|it| it.parameters.iter().all(|(_, meaning)| cells_of(meaning) <= MOST_CELLS));
+    let mut cells = 0;
+    (0..TRIALS).take_while(move |_| is_affordable).map(experiment).take_while(move |experiment| {
+        let so_far = cells;
+        cells += experiment.objects.iter().map(|object| object.cells.len()).sum::<usize>();
+        so_far <= MOST_CELLS
+    })
+}
+
+/// How many cells an argument brings with it.
+pub(super) fn cells_of(meaning: &Meaning) -> usize {
+    let Meaning::Reference(_, referent) = meaning else { return 1 };
+    let cells =
+        referent.runs.iter().map(|run| cells_of(&run.meaning).saturating_mul(run.count as usize));
+    cells.fold(1, usize::saturating_add)
+}
