@@ -2,6 +2,7 @@
 
 mod campaigns;
 mod cases;
+mod editions;
 mod findings;
 mod lasting;
 mod references;

@@ -11,7 +11,7 @@ const TOOLS: &str =
 
 /// Runs `rxfuzz` with the workspace's other commands on the path.
 #[track_caller]
-fn rxfuzz(here: &Workspace, arguments: &str, status: i32) -> Printed {
+pub fn rxfuzz(here: &Workspace, arguments: &str, status: i32) -> Printed {
     let commands = Path::new(env!("CARGO_BIN_EXE_rxfuzz")).parent().unwrap();
     assert!(commands.join("rxc").exists(), "these tests need `cargo build --package rxc` first");
     let path = format!("{}:{}", commands.display(), std::env::var("PATH").unwrap());
