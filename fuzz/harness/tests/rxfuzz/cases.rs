@@ -8,7 +8,7 @@ const DOUBLE: &str = "fn main() {\n\tprintlnInt(getInt() * 2); // caf\u{e9}\n\te
 fn the_corpus_passes() {
     let corpus = concat!(env!("CARGO_MANIFEST_DIR"), "/../../corpus");
     let here = Workspace::new();
-    let folders = ["run", "accept", "reject"].map(|it| format!("{corpus}/{it}"));
+    let folders = ["run", "accept", "reject", "regressions"].map(|it| format!("{corpus}/{it}"));
     crate::workspace::finish(here.command("replay").args(folders), 0);
 }
 
