@@ -141,6 +141,8 @@ impl Pipeline {
                 context.enter_pass(pass.name);
                 let changed = context.changes(|context| run_on_module(pass, module, context));
                 report(observer, pass, Subject::Ir(module), changed)?;
+                // Only now, so that the observer sees values under the numbers that they had.
+                compact_sparse_functions(module);
             }
         }
         Ok(())
@@ -174,12 +176,15 @@ fn run_on_module(pass: &Pass, module: &mut Module, context: &mut Context) {
         (Run::Module(run), _) => run(module, context),
         (Run::Tree(_), _) => {}
     }
+    // A caller's own pass may have edited without spending fuel or tidying.
+    if row.is_none() {
+        module.functions.iter_mut().for_each(Function::tidy);
+    }
+}
+
+/// Every analysis allocates by the number of values, dead ones included.
+fn compact_sparse_functions(module: &mut Module) {
     for function in &mut module.functions {
-        // A caller's own pass may have edited without spending fuel or tidying.
-        if row.is_none() {
-            function.tidy();
-        }
-        // Every analysis allocates by the number of values, dead ones included.
         if function.settled_passes == 0 && function.value_count() > 3 * function.size() + 128 {
             function.compact();
         }

@@ -95,7 +95,7 @@ impl Search<'_> {
         }
         let induction =
             |calls, is_thorough| Attempt { calls, method: Method::Induction, is_thorough };
-        self.attempt(problem, induction(treatments[0], false), 6)?;
+        self.attempt(problem, induction(treatments[0], false), 10)?;
         if means == Means::All
             && let Some(difference) = witness::test(problem, input)
         {
@@ -110,7 +110,10 @@ impl Search<'_> {
             self.attempt(problem, induction(calls, false), 8)?;
         }
         for &calls in &treatments {
-            self.attempt(problem, induction(calls, true), 3)?;
+            self.attempt(problem, induction(calls, true), 2)?;
+            if matches!(self.obstacle, Some(Stuck::OutOfTime)) {
+                break;
+            }
         }
         self.unroll(treatments[0], is_recursive)
     }

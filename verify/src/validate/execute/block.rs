@@ -118,7 +118,8 @@ impl Machine<'_> {
                     let is_defined = self.solver.terms.can_divide(op, args[0], args[1]);
                     self.require(side, guard, is_defined, "no division faults");
                 }
-                Scalar::number(self.solver.terms.operate(op, ty, &args[..op.arity()]))
+                let result = self.solver.terms.operate(op, ty, &args[..op.arity()]);
+                Scalar::number(self.anticipate(run, inst, result))
             }
             Def::Offset(args) => {
                 let [address, bytes] = args.map(|arg| self.value(run, arg));
@@ -153,7 +154,9 @@ impl Machine<'_> {
             }
             _ => unreachable!("a well-formed block lists only instructions"),
         };
-        result.bits = self.follow_term(side, guard, Role::Value(inst), result.bits);
+        if flat.uses[inst.index()] > 0 {
+            result.bits = self.follow_term(side, guard, Role::Value(inst), result.bits);
+        }
         run.values.insert(inst, result);
         Ok(())
     }

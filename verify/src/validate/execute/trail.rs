@@ -43,6 +43,8 @@ pub(super) struct Trail {
     samples: Samples,
     /// The operators that both functions have under one number.
     kept_values: FxHashSet<Value>,
+    /// What the new function uses in place of values that it lacks.
+    successors: FxHashMap<Value, Value>,
 }
 
 impl Trail {
@@ -55,7 +57,11 @@ impl Trail {
             flat.function.insts().filter_map(|inst| operator(&flat.function, inst)).collect()
         };
         let kept_values = operators(old).intersection(&operators(new)).map(|it| it.0).collect();
-        Trail { kept_values, ..Trail::default() }
+        Trail {
+            kept_values,
+            successors: successors(&old.function, &new.function),
+            ..Trail::default()
+        }
     }
 
     pub fn lengths(&self) -> [usize; 2] {
@@ -81,7 +87,43 @@ impl Trail {
     }
 }
 
+/// Compares the operands of the instructions that have kept their numbers.
+fn successors(old: &Function, new: &Function) -> FxHashMap<Value, Value> {
+    let kept: FxHashSet<Value> = new.insts().collect();
+    let mut successors = FxHashMap::default();
+    for inst in old.insts().filter(|inst| kept.contains(inst)) {
+        let [before, after] = [old, new].map(|function| {
+            let mut operands = Vec::new();
+            function[inst].each_operand(|operand| operands.push(operand));
+            operands
+        });
+        let pairs = before.into_iter().zip(after);
+        successors.extend(pairs.filter(|&(a, b)| !kept.contains(&a) && old.ty(a) == new.ty(b)));
+    }
+    successors
+}
+
 impl Machine<'_> {
+    /// For an operator of the old function: the constant or the earlier value that a pass has put
+    /// in its place, if that is equal. Otherwise `term`.
+    pub(super) fn anticipate(&mut self, run: &Run, inst: Value, term: Term) -> Term {
+        let new = &self.flat(Side::After).function;
+        let successor = self
+            .trail
+            .successors
+            .get(&inst)
+            .filter(|_| run.side == Side::Before && !self.is_surveying);
+        let terms = &mut self.solver.terms;
+        let simpler = successor.and_then(|&value| match new.as_constant(value) {
+            Some(number) => Some(terms.constant(new.ty(value), number)),
+            None => run.values.get(&value).map(|it| it.bits),
+        });
+        let is_equal = |&it: &Term| {
+            self.solver.terms.ty(it) == self.solver.terms.ty(term)
+                && self.solver.equal(run.state.guard, term, it, Effort::Guess)
+        };
+        simpler.into_iter().find(is_equal).unwrap_or(term)
+    }
     /// The term to go on with in place of `term`.
     pub(super) fn follow_term(
         &mut self,
@@ -143,8 +185,8 @@ impl Machine<'_> {
                 (true, true) => 0,
                 (true, false) if is_telling => 1,
                 (false, true) => 2,
-                (true, false) => 3,
-                (false, false) => continue,
+                (true, false) if mark.guard == guard => 3,
+                _ => continue,
             };
             let distance = if position >= *last_match {
                 position - *last_match
@@ -158,9 +200,13 @@ impl Machine<'_> {
         }
         found.sort_unstable();
         let mut twins = Vec::new();
-        for (.., twin, is_opposite) in found {
-            let pair = (twin, if is_opposite { terms.not(twin) } else { twin });
-            if twins.len() < MOST_TWINS && !twins.contains(&pair) {
+        for (rank, _, twin, is_opposite) in found {
+            let is_weak = rank >= 2 || !is_telling;
+            if twins.len() == MOST_TWINS || is_weak && !self.solver.are_related(twin, term) {
+                continue;
+            }
+            let pair = (twin, if is_opposite { self.solver.terms.not(twin) } else { twin });
+            if !twins.contains(&pair) {
                 twins.push(pair);
             }
         }
@@ -214,8 +260,13 @@ impl Machine<'_> {
         let latest = calls.iter().rposition(|(_, is_matched)| *is_matched).unwrap_or(0);
         let mut candidates: Vec<usize> = (0..calls.len()).collect();
         candidates.retain(|&it| {
-            calls[it].0.callee == invocation.callee
-                && terms.and(calls[it].0.guard, invocation.guard) != Term::FALSE
+            let (old, is_matched) = &calls[it];
+            // A pass may have copied a call into the arms of a branch.
+            let is_used_up =
+                *is_matched && (old.guard == invocation.guard || it + MOST_TWINS < latest);
+            old.callee == invocation.callee
+                && !is_used_up
+                && terms.and(old.guard, invocation.guard) != Term::FALSE
         });
         candidates.sort_by_key(|&it| {
             (calls[it].1, calls[it].0.guard != invocation.guard, it.abs_diff(latest))

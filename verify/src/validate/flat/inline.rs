@@ -71,7 +71,24 @@ pub(in crate::validate) fn inline(
         pending.push_front((rest, callers));
     }
     flat.function.tidy();
+    drop_needless_params(&mut flat.function);
     flat
+}
+
+/// A block with one way in needs no parameters.
+fn drop_needless_params(function: &mut Function) {
+    let mut edges = function.block_table(Vec::new());
+    for edge in function.blocks.iter().flat_map(|block| block.end.edges()) {
+        edges[edge.block].push(edge.args.clone());
+    }
+    for (block, edges) in edges.iter_enumerated() {
+        if let [args] = &edges[..] {
+            for (param, &arg) in function[block].params.clone().into_iter().zip(args) {
+                function.replace(param, arg);
+            }
+        }
+    }
+    function.tidy();
 }
 
 fn without_dead_blocks(function: &Function) -> Function {

@@ -144,7 +144,9 @@ fn overlap(a: &[u64], b: &[u64]) -> f32 {
         (i, j, common) =
             (i + usize::from(x <= y), j + usize::from(y <= x), common + usize::from(x == y));
     }
-    (2 * common + 1) as f32 / (a.len() + b.len() + 1) as f32
+    // A pass often only adds, or only removes.
+    let of_smaller = common as f32 / a.len().min(b.len()).max(1) as f32;
+    ((2 * common + 1) as f32 / (a.len() + b.len() + 1) as f32 + of_smaller) / 2.0
 }
 
 /// A distinct old item for each new one, if it scores above 0. Order is kept unless ignoring it

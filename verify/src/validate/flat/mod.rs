@@ -34,6 +34,8 @@ pub(super) struct Flat<'a> {
     /// By header.
     pub loops: BTreeMap<Block, Loop>,
     pub pointers: Pointers,
+    /// How often each value is an operand.
+    pub uses: Vec<u32>,
     /// The values that each block starts with and that may be used, in order.
     live: Vec<Vec<Value>>,
     /// The blocks that each block leads to without closing a cycle, itself included.
@@ -48,6 +50,7 @@ impl<'a> Flat<'a> {
             module,
             loops: find_loops(&function).ok_or("a cycle has two ways in")?,
             pointers: Pointers::new(module, &function, callees),
+            uses: function.use_counts().raw,
             live: find_live_values(&function),
             onward: find_onward_blocks(&function),
             function,

@@ -42,7 +42,7 @@ pub(super) type Images = FxHashMap<Term, Term>;
 pub(super) struct Guess {
     pub surveys: [Survey; 2],
     pub variables: Vec<Variable>,
-    /// The number of iterations so far, as a word.
+    /// The number of iterations so far, as wide as the widest counter.
     pub count: Term,
     /// Booleans over the symbols and the count.
     pub invariants: Vec<Term>,
@@ -56,7 +56,7 @@ impl Guess {
     }
 
     pub fn at_entry(&self, terms: &mut Terms) -> Images {
-        let zero = terms.word(0);
+        let zero = terms.constant(terms.ty(self.count), 0);
         let images =
             self.variables.iter().map(|it| (it.symbol, self.unpinned(terms, it, it.first)));
         images.chain([(self.count, zero)]).collect()
@@ -137,7 +137,8 @@ impl Walker<'_> {
                 variables.push(Variable { lane, place, symbol, first, next, rule, formula: None });
             }
         }
-        let count = terms.symbol(terms.xlen.word());
+        let is_wide = variables.iter().any(|it| is_counter(terms, it, Type::I64));
+        let count = terms.symbol(if is_wide { Type::I64 } else { Type::I32 });
         let mut guess =
             Guess { surveys, variables, count, invariants: Vec::new(), spare_formulas: Vec::new() };
         let guard = guess.surveys[1].entry.guard;

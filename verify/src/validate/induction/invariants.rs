@@ -127,7 +127,7 @@ fn bounds(terms: &mut Terms, guess: &Guess) -> Vec<Term> {
     candidates
 }
 
-/// What the last iteration's tests have left behind, and how far a count can go before an equation
+/// What the last iteration's tests have left behind, and how far a count can go before a test
 /// stops the loop.
 fn from_tests(terms: &mut Terms, guess: &Guess, lane: usize) -> Vec<Term> {
     let survey = &guess.surveys[lane];
@@ -142,7 +142,7 @@ fn from_tests(terms: &mut Terms, guess: &Guess, lane: usize) -> Vec<Term> {
             Rule::Like(_) => earlier.insert(variable.next, variable.symbol),
         };
     }
-    let zero = terms.word(0);
+    let zero = terms.constant(terms.ty(guess.count), 0);
     let is_first = terms.equals(guess.count, zero);
     let mut candidates = Vec::new();
     for atom in terms.atoms(test).into_iter().rev().take(MOST_TESTS) {
@@ -159,28 +159,41 @@ fn from_tests(terms: &mut Terms, guess: &Guess, lane: usize) -> Vec<Term> {
             candidates.push(terms.or(is_first, before));
         }
         let stated = guess.substitute(terms, atom, &mut at_header);
-        if literal == opposite && terms[stated].kind == Kind::Op(Op::Eq) {
+        let stated = terms.top_atom(stated);
+        if matches!(terms[stated].kind, Kind::Op(_)) {
             candidates.extend(count_limits(terms, guess, stated));
         }
     }
     candidates
 }
 
-/// For `step * count + rest == 0`: the count has not passed that point.
-fn count_limits(terms: &mut Terms, guess: &Guess, equation: Term) -> Vec<Term> {
-    let difference = terms.subtract(terms[equation].args[0], terms[equation].args[1]);
-    let (ty, word) = (terms.ty(difference), terms.xlen.word());
+/// For a comparison whose sides meet where `step * count + rest == 0`: the count has not passed that point.
+fn count_limits(terms: &mut Terms, guess: &Guess, test: Term) -> Vec<Term> {
+    let difference = terms.subtract(terms[test].args[0], terms[test].args[1]);
+    let (ty, word) = (terms.ty(difference), terms.ty(guess.count));
+    if ty.bits() > word.bits() {
+        return Vec::new();
+    }
     let count = if ty == word { guess.count } else { terms.operate(Op::Trunc, ty, &[guess.count]) };
     let Some(&(_, step)) = terms.addends(difference).0.iter().find(|it| it.0 == count) else {
         return Vec::new();
     };
     let covered = terms.times(count, step.wrapping_abs());
     let distance = terms.sum(ty, [(covered, 1), (difference, -step.signum())], 0);
+    if terms[test].kind != Kind::Op(Op::Eq) {
+        let most =
+            terms.as_constant(distance).map(|it| it.unsigned_abs().div_ceil(step.unsigned_abs()));
+        let most =
+            most.filter(|_| step.unsigned_abs() > 1).map(|it| terms.constant(word, it as i64));
+        return most.map(|most| terms.compare(Op::Ule, guess.count, most)).into_iter().collect();
+    }
     let mut limits = vec![terms.compare(Op::Ule, covered, distance)];
     let distance = if ty == word { distance } else { terms.operate(Op::Zext, word, &[distance]) };
-    let shift = terms.word(step.trailing_zeros());
+    let shift = terms.constant(word, step.trailing_zeros().into());
     let most = match terms.as_constant(distance) {
-        Some(distance) => terms.word((word.unsigned(distance) / step.unsigned_abs()) as i64),
+        Some(distance) => {
+            terms.constant(word, (word.unsigned(distance) / step.unsigned_abs()) as i64)
+        }
         None => terms.operate(Op::Lshr, word, &[distance, shift]),
     };
     limits.push(terms.compare(Op::Ule, guess.count, most));

@@ -163,7 +163,12 @@ impl<'a> Walker<'a> {
                 true => self.machine.run_block(side, header, state, &mut frontier)?,
                 false => frontier.add(Arrival::Block(start), state),
             }
-            lanes.push(Lane { side, scope: Some(header), frontier });
+            let mut lane = Lane { side, scope: Some(header), frontier };
+            if side == Side::Before {
+                // It has to leave its trail before the new header runs.
+                self.ready_loops(&mut lane)?;
+            }
+            lanes.push(lane);
         }
         self.run(&mut lanes)?;
         let finish = |(course, lane): (Course, Lane)| {

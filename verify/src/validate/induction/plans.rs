@@ -46,8 +46,9 @@ impl Walker<'_> {
             }
             for laps in (2..=MOST_LAPS).filter(|_| is_innermost && sizes[other] > sizes[side]) {
                 let course = Course { laps: laps as u32, ..plain[side] };
-                let is_scaled = |step: &i64| steps[other].contains(&step.wrapping_mul(laps));
-                if !steps[side].is_empty() && steps[side].iter().all(is_scaled) {
+                let scaled: BTreeSet<i64> =
+                    steps[side].iter().map(|it| it.wrapping_mul(laps)).collect();
+                if !scaled.is_empty() && scaled == steps[other] {
                     add(Odds::Likely, course);
                 } else if (laps - 1..=laps).contains(&(sizes[other] / sizes[side])) {
                     add(Odds::Unrolled, course);
@@ -55,8 +56,8 @@ impl Walker<'_> {
             }
             add(Odds::Peeled, Course { has_head_start: true, ..plain[side] });
         }
-        let is_touched = !self.pairing.untouched_loops.contains(&headers[1]);
-        plans.retain(|plan| plan.0 <= Odds::Usual || self.machine.is_thorough && is_touched);
+
+        plans.retain(|plan| plan.0 <= Odds::Usual || self.machine.is_thorough);
         plans.sort_by_key(|plan| plan.0);
         plans.into_iter().map(|plan| plan.1).collect()
     }

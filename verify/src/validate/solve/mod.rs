@@ -39,9 +39,9 @@ impl Effort {
     fn ladder(self) -> (&'static [Reach], u32) {
         match self {
             Effort::Glance => (&[], 1),
-            Effort::Guess => (&Reach::LADDER[..2], 40),
-            Effort::Need => (&Reach::LADDER[..3], 20),
-            Effort::Must => (&Reach::LADDER, 8),
+            Effort::Guess => (&Reach::LADDER[..2], 120),
+            Effort::Need => (&Reach::LADDER[..3], 30),
+            Effort::Must => (&Reach::LADDER, 10),
         }
     }
 }
@@ -73,7 +73,7 @@ pub(super) struct Solver<'a> {
     /// The pairs that were shown equal, in order, and under which guards.
     equalities: Vec<[Term; 2]>,
     equal_under: FxHashMap<[Term; 2], Vec<Term>>,
-    /// The terms just below each boolean.
+    /// The terms just below each term.
     vicinities: FxHashMap<Term, Rc<[Term]>>,
     /// What has been tried in vain for the present question.
     failures: FxHashSet<[Term; 3]>,
@@ -167,6 +167,8 @@ impl<'a> Solver<'a> {
             }
             let Some(slice) = self.slice(question, reach) else { return false };
             let (claim, _) = slice.claim(&self.terms);
+            // The narrowest slice is where a division meets its expansion.
+            let share = if reach.rounds == 0 { share.min(30) } else { share };
             let reply = self.oracle.decide(&claim, self.time_for(share));
             match reply {
                 Reply::Proved => return true,

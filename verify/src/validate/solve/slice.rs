@@ -108,6 +108,8 @@ impl Slice {
         let limit = |term: Term, depth: u32| {
             if cones.iter().all(|cone| cone.depths.contains_key(&term)) {
                 in_context(terms, term, depth.min(reach.shared), reach)
+            } else if matches!(terms[term].kind, Kind::Apply(Opaque::Call(_))) && !reach.opens_all {
+                depth.min(VICINITY)
             } else {
                 depth
             }
@@ -190,16 +192,22 @@ impl Solver<'_> {
         ranked.into_iter().rev().map(|(_, position)| position).collect()
     }
 
-    /// The terms near the top of a boolean that are not constant, newest first.
-    fn vicinity(&mut self, boolean: Term) -> Rc<[Term]> {
+    /// Whether two terms are made of something in common.
+    pub fn are_related(&mut self, a: Term, b: Term) -> bool {
+        let near = self.vicinity(a);
+        self.vicinity(b).iter().any(|term| near.contains(term))
+    }
+
+    /// The terms near the top of a term that are not constant, newest first.
+    fn vicinity(&mut self, root: Term) -> Rc<[Term]> {
         let terms = &self.terms;
         let find = || {
-            let mut near: Vec<Term> = Slice::around(terms, boolean, VICINITY).terms().collect();
+            let mut near: Vec<Term> = Slice::around(terms, root, VICINITY).terms().collect();
             near.retain(|&term| !matches!(terms[term].kind, Kind::Const(_) | Kind::Decide));
             near.sort_unstable_by(|a, b| b.cmp(a));
             near.into()
         };
-        self.vicinities.entry(boolean).or_insert_with(find).clone()
+        self.vicinities.entry(root).or_insert_with(find).clone()
     }
 
     /// The claim, with nothing left out, that the booleans are never all true.

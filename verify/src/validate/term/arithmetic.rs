@@ -135,6 +135,11 @@ impl Terms {
             (Op::And | Op::Or | Op::Xor, _) => self.bitwise(op, a, b),
             (Op::Sdiv | Op::Udiv, Some(1)) => a,
             (Op::Srem | Op::Urem, Some(1)) => self.constant(ty, 0),
+            (Op::Srem | Op::Urem, _) if a == b => self.constant(ty, 0),
+            (Op::Sdiv | Op::Udiv, _) if a == b => {
+                let is_defined = self.can_divide(op, a, b);
+                self.operate(Op::FromBool, ty, &[is_defined])
+            }
             (Op::Trunc, _) => self.truncate(a),
             _ if op.is_comparison() => self.comparison(op, a, b),
             _ => self.node(Kind::Op(op), ty, &[a, b][..op.arity()]),

@@ -5,7 +5,7 @@ use super::{Kind, MEMORY, Opaque, Scalar, Term, Terms};
 use rxc::ir::{Op, Type};
 
 /// A read at an unknown offset chooses among the cells of a constant object up to this many.
-const MOST_CONSTANT_CELLS: usize = 64;
+const MOST_CONSTANT_CELLS: usize = 256;
 
 /// Where a value of some type may be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
