@@ -41,7 +41,8 @@ pub fn bytes(seed: u64, index: u64, settings: &Settings) -> Vec<u8> {
 
 /// Builds a program from any bytes. When they run out, it finishes the program.
 pub fn generate(bytes: &mut Unstructured, settings: &Settings) -> Program {
-    let (mut module, rest) = build::build(Choices::take(bytes), settings);
+    let catalog = shapes::catalog(settings.edition);
+    let (mut module, rest) = build::build(Choices::take(bytes), settings, catalog);
     rest.give_back(bytes);
     if settings.edition == rxc::Edition::E2026 {
         ownership::spell_out(&mut module);

@@ -58,7 +58,7 @@ impl Builder<'_> {
             let argument = self.argument(ty, depth);
             // Indexing a vector borrows it at once, so then not even a read may follow.
             let is_direct =
-                argument.as_ref().is_none_or(|it| !self.module.types.indexes_vector(it));
+                argument.as_ref().is_none_or(|it| !it.indexes_vector(&self.module.types));
             if dot && position == 0 && self.module.types.is_mutable_ref(ty) && is_direct {
                 self.scope.relock(locks, Lock::Reserved);
             }

@@ -28,10 +28,6 @@ impl Signature {
 }
 
 impl Builder<'_> {
-    pub(super) fn define_main(&mut self, body: fn(&mut Builder, &[Var]) -> Expr) {
-        self.define(Signature::new(Vec::new(), Ty::UNIT, true), |b, params| body(b, params));
-    }
-
     /// Defines a function whose block `body` builds from the parameters. The code around the
     /// function is set aside meanwhile, and `self.scope.function` is the new function.
     pub fn define(

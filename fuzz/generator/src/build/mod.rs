@@ -5,6 +5,7 @@
 //! loops, calls and types that may go there.
 
 mod calls;
+mod catalog;
 mod constants;
 mod functions;
 mod observe;
@@ -16,15 +17,15 @@ mod values;
 
 use crate::choices::Choices;
 use crate::features::Feature;
-use crate::model::{Arithmetic, BinOp, Builtin, Expr, FnId, Module, Ty, Var};
+use crate::model::{Arithmetic, Expr, FnId, Module, Ty};
 use crate::rule_shapes::RuleShapes;
 use crate::settings::Settings;
-use crate::shapes;
+pub(crate) use catalog::{Catalog, Entry, StatementShape, ValueShape};
 pub(crate) use functions::Signature;
 pub(crate) use places::Want;
 pub(crate) use scope::{Access, Lock, LoopContext, Scope};
 use std::sync::Arc;
-pub(crate) use swarm::{Entry, Swarm};
+use swarm::Swarm;
 
 /// The tokens that a hundred nodes print as, on average.
 const TOKENS_PER_100_NODES: u32 = 240;
@@ -35,13 +36,10 @@ const MAX_NESTING: u32 = 7;
 /// Above this weight there is no input or output, which costs far more than other operations.
 const MAX_IO_WEIGHT: u32 = 8;
 
-/// The programs that consist mostly of instances of rules. There are hundreds of rules, so as one
-/// shape among many each would come up only every few seconds.
-const RULE_STUDY_PERCENT: u32 = 15;
-
 pub(crate) struct Builder<'a> {
     pub choose: Choices<'a>,
     pub module: Module,
+    catalog: &'static Catalog,
     pub swarm: Swarm,
     pub scope: Scope,
     pub rule_shapes: Option<Arc<RuleShapes>>,
@@ -61,19 +59,24 @@ pub(crate) struct Builder<'a> {
     spent_on_functions: u32,
 }
 
-pub(crate) fn build<'a>(mut choose: Choices<'a>, settings: &Settings) -> (Module, Choices<'a>) {
+pub(crate) fn build<'a>(
+    mut choose: Choices<'a>,
+    settings: &Settings,
+    catalog: &'static Catalog,
+) -> (Module, Choices<'a>) {
     let features = swarm::draw_features(&mut choose, settings.features.within(settings.edition));
     let arithmetic = Arithmetic { xlen: settings.xlen, wraps: features.has(Feature::Overflow) };
     let module = Module {
         edition: settings.edition,
         ..Module::new(features, arithmetic, choose.bits() as u32)
     };
-    let swarm = Swarm::draw(&mut choose, settings.edition, features);
+    let swarm = Swarm::draw(&mut choose, catalog, features);
     let tokens = u64::from(settings.size) * u64::from(choose.between(50, 150));
     let nodes = u32::try_from(tokens / u64::from(TOKENS_PER_100_NODES)).unwrap_or(u32::MAX);
     let mut builder = Builder {
         choose,
         module,
+        catalog,
         swarm,
         scope: Scope::outermost(nodes),
         rule_shapes: settings.rule_shapes.clone(),
@@ -86,29 +89,8 @@ pub(crate) fn build<'a>(mut choose: Choices<'a>, settings: &Settings) -> (Module
         spent_on_functions: 0,
     };
     builder.draw_types();
-    builder.define_main(main_body);
+    builder.define(Signature::new(Vec::new(), Ty::UNIT, true), catalog.main);
     (builder.module, builder.choose)
-}
-
-fn main_body(b: &mut Builder, _: &[Var]) -> Expr {
-    let mut out = Vec::new();
-    b.scoped(&mut out, |b, out| {
-        shapes::opening(b, out);
-        let studies_rules = b.choose.chance(RULE_STUDY_PERCENT);
-        while b.has_room() {
-            if !(studies_rules && shapes::rule_instance(b, out)) {
-                b.statement(out);
-            }
-        }
-    });
-    let sum = b.scope.sum.map(Var::get);
-    out.extend(sum.clone().map(Expr::printed));
-    let status = sum.filter(|_| b.has(Feature::ExitCode));
-    // Statuses from 125 up mean faults and signals.
-    let status = status.map_or(Expr::literal(Ty::I32, 0), |sum| sum.op_int(BinOp::And, 63));
-    let last = if b.is_2026() { Builtin::PrintlnInt } else { Builtin::Exit };
-    out.push(Expr::builtin(last, Ty::UNIT, vec![status]));
-    Expr::block(out)
 }
 
 impl Builder<'_> {
@@ -154,7 +136,7 @@ impl Builder<'_> {
                     return;
                 }
             }
-            shapes::variable(b, out);
+            (b.catalog.last_resort)(b, out);
         });
     }
 

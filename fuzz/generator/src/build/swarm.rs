@@ -3,21 +3,16 @@
 //! Features compete for room, and some hide others (a call stops a store from moving). Programs
 //! that each lean on a few shapes find more than programs that all have a little of everything.
 
+use super::catalog::{Catalog, Entry, StatementShape, Tables, ValueShape};
 use crate::choices::Choices;
 use crate::features::{Feature, Features};
 use crate::model::BinOp;
-use crate::shapes::{self, StatementShape, ValueShape};
-use rxc::Edition;
-
-/// A row of a table of options: its usual weight, the features that it needs, and the option.
-pub(crate) struct Entry<T>(pub u32, pub &'static [Feature], pub T);
 
 /// Options with the weights of one program, as running totals.
 pub(crate) struct Distribution<T>(Vec<(u32, T)>);
 
 impl<T: Copy> Distribution<T> {
-    /// The first row must need no feature; it always stays.
-    fn draw(choose: &mut Choices, features: Features, tables: &[&[Entry<T>]]) -> Distribution<T> {
+    fn draw(choose: &mut Choices, features: Features, tables: Tables<T>) -> Distribution<T> {
         let mut totals = Vec::new();
         let mut total = 0;
         for Entry(weight, needs, option) in tables.iter().copied().flatten() {
@@ -38,7 +33,6 @@ impl<T: Copy> Distribution<T> {
 
 pub(crate) struct Swarm {
     pub statements: Distribution<StatementShape>,
-    /// The statements that open no block.
     pub flat_statements: Distribution<StatementShape>,
     pub integers: Distribution<ValueShape>,
     pub booleans: Distribution<ValueShape>,
@@ -72,22 +66,13 @@ const OPERATORS: &[Entry<BinOp>] = &[
 ];
 
 impl Swarm {
-    pub fn draw(choose: &mut Choices, edition: Edition, features: Features) -> Swarm {
-        use shapes::{ANY_VALUES, BOOLEANS, FLAT_STATEMENTS, INTEGERS, NESTING_STATEMENTS};
-        let (owned, equality) = match edition {
-            Edition::E2025 => Default::default(),
-            Edition::E2026 => (shapes::OWNED_STATEMENTS, shapes::EQUALITY),
-        };
+    pub fn draw(choose: &mut Choices, catalog: &Catalog, features: Features) -> Swarm {
         Swarm {
-            statements: Distribution::draw(
-                choose,
-                features,
-                &[FLAT_STATEMENTS, NESTING_STATEMENTS, owned],
-            ),
-            flat_statements: Distribution::draw(choose, features, &[FLAT_STATEMENTS]),
-            integers: Distribution::draw(choose, features, &[INTEGERS, ANY_VALUES]),
-            booleans: Distribution::draw(choose, features, &[BOOLEANS, ANY_VALUES, equality]),
-            other_values: Distribution::draw(choose, features, &[shapes::OTHER_VALUES, ANY_VALUES]),
+            statements: Distribution::draw(choose, features, catalog.statements),
+            flat_statements: Distribution::draw(choose, features, catalog.flat_statements),
+            integers: Distribution::draw(choose, features, catalog.integers),
+            booleans: Distribution::draw(choose, features, catalog.booleans),
+            other_values: Distribution::draw(choose, features, catalog.other_values),
             operators: Distribution::draw(choose, features, &[OPERATORS]),
             depth: choose.pick(&[2, 1, 2, 2, 3, 3]),
             max_weight: choose.pick(&[16, 8, 24, 32, 64]),

@@ -1,6 +1,6 @@
 //! Expressions and statements, as one tree in which every borrow and dereference is explicit.
 
-use super::{BinOp, ConstId, Fault, FnId, Ty, Var};
+use super::{BinOp, ConstId, Fault, FnId, Ty, Types, Var};
 use std::cell::Cell;
 
 /// What a tree node does. The comments list its operands.
@@ -205,6 +205,15 @@ impl Expr {
     /// Whether it names memory.
     pub fn is_place(&self) -> bool {
         matches!(self.node, Node::Var(_) | Node::Field(_) | Node::Index | Node::Deref)
+    }
+
+    /// Whether the way to a place, or to what is borrowed, leads through an element of a vector.
+    pub fn indexes_vector(&self, types: &Types) -> bool {
+        let base = self.operands.first().filter(|_| self.is_place() || self.node == Node::Borrow);
+        base.is_some_and(|base| {
+            self.node == Node::Index && types.vector(base.ty).is_some()
+                || base.indexes_vector(types)
+        })
     }
 
     /// Whether it is a `break`, a `continue` or a `return`, or holds one.

@@ -4,8 +4,6 @@
 //! works on them too. A box is a struct of one field. A vector is an array of the elements that it
 //! always has, or an empty struct if there are none, with room for a few more and a length.
 
-use super::{Expr, Node};
-
 /// A handle into [`Types`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Ty(u32);
@@ -137,16 +135,6 @@ impl Types {
 
     pub fn vector(&self, ty: Ty) -> Option<Vector> {
         self.0[ty.0 as usize].vector
-    }
-
-    /// Whether the way to a place, or to what is borrowed, leads through an element of a vector.
-    pub fn indexes_vector(&self, place: &Expr) -> bool {
-        let Some(base) =
-            place.operands.first().filter(|_| place.is_place() || place.node == Node::Borrow)
-        else {
-            return false;
-        };
-        place.node == Node::Index && self.vector(base.ty).is_some() || self.indexes_vector(base)
     }
 
     /// Whether reading a value from a place needs a move or a clone.

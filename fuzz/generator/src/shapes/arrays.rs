@@ -1,6 +1,6 @@
 //! Loops over the elements of arrays, in one and two dimensions.
 
-use super::loops::{Header, advance};
+use super::loop_header::{Header, advance};
 use crate::build::{Access, Builder, Want};
 use crate::features::Feature;
 use crate::model::{BinOp, Expr, Node, Ty};

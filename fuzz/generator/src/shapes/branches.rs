@@ -65,7 +65,7 @@ pub(super) fn flag(b: &mut Builder, out: &mut Vec<Expr>) -> Option<()> {
     out.push(condition.then(taken));
     if b.choose.chance(40) {
         // A value from between the two tests must survive the copying of its block.
-        super::variable(b, out);
+        super::statements::variable(b, out);
     }
     let test = match ty {
         Ty::BOOL => flag.get(),

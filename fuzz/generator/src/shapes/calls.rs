@@ -1,32 +1,9 @@
 //! Calls that optimizers merge, inline or turn into jumps.
 
-use super::loops::Header;
+use super::loop_header::Header;
 use crate::build::{Access, Builder, Signature, Want};
 use crate::features::Feature;
 use crate::model::{BinOp, Expr, FnId, Node, Ty, Var};
-
-/// A call that changes the integer `place` through a reference and returns a value of its type.
-pub(super) fn bump(b: &mut Builder, place: Expr) -> Option<Expr> {
-    (b.has(Feature::Functions) && b.has(Feature::References)).then_some(())?;
-    let (ty, locks) = (place.ty, b.scope.lock_mark());
-    let argument = b.borrow(place, true);
-    b.scope.release(locks);
-    let fits = |&id: &FnId| {
-        let function = &b.module.functions[id];
-        let has_that_param = matches!(function.params[..], [only] if only.ty == argument.ty);
-        has_that_param && function.result == ty && b.may_call(id, true)
-    };
-    let function = b.callable.iter().copied().find(fits).unwrap_or_else(|| {
-        let function = b.define(Signature::new(vec![argument.ty], ty, false), |b, params| {
-            let (target, change) = (b.deref(params[0].get()), b.literal_operand(BinOp::Add, ty));
-            let update = b.update(target.clone(), BinOp::Add, change);
-            target.after(vec![update])
-        });
-        b.callable.push(function);
-        function
-    });
-    Some(b.call_of(function, vec![argument]))
-}
 
 /// The same call twice, perhaps around a change to what it reads, or in a loop.
 pub(super) fn repeated(b: &mut Builder, out: &mut Vec<Expr>) -> Option<()> {

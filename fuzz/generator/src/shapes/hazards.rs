@@ -1,6 +1,6 @@
 //! Operations that are safe only below their guard, and tests at the edge of a known range.
 
-use super::loops::Header;
+use super::loop_header::Header;
 use crate::build::{Access, Builder, Want};
 use crate::features::Feature;
 use crate::model::{BinOp, Expr, Ty};

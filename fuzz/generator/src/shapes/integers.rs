@@ -114,7 +114,7 @@ pub(super) fn irrelevant_effect(b: &mut Builder, ty: Ty, depth: u32) -> Option<E
 /// `x + { x = ..; y } - x`, or the same with a call that borrows `x`.
 pub(super) fn read_beside_write(b: &mut Builder, ty: Ty, _: u32) -> Option<Expr> {
     let place = b.place(Want::Exactly(ty), Access::Write, 0)?;
-    let writer = if b.choose.chance(50) { super::calls::bump(b, place.clone()) } else { None };
+    let writer = if b.choose.chance(50) { super::memory::bump(b, place.clone()) } else { None };
     let writer = writer.or_else(|| {
         b.has(Feature::BlockValues).then(|| {
             let change = place.clone().assign(b.value(ty, 1));

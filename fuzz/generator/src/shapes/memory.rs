@@ -1,8 +1,8 @@
 //! Loads, stores and copies whose order matters.
 
-use crate::build::{Access, Builder, Want};
+use crate::build::{Access, Builder, Signature, Want};
 use crate::features::Feature;
-use crate::model::{BinOp, Expr, Node};
+use crate::model::{BinOp, Expr, FnId, Node};
 
 pub(super) fn swap(b: &mut Builder, out: &mut Vec<Expr>) -> Option<()> {
     let want = if b.has(Feature::SelfAssignment) { Want::Any } else { Want::Int };
@@ -40,7 +40,7 @@ pub(super) fn store_then_load(b: &mut Builder, out: &mut Vec<Expr>) -> Option<()
         }
         _ => b
             .place_in(var, Want::Int, Access::Write, 0)
-            .and_then(|other| super::calls::bump(b, other).map(|call| between.push(call))),
+            .and_then(|other| bump(b, other).map(|call| between.push(call))),
     };
     if b.choose.chance(35) {
         between = vec![b.condition().then(between)];
@@ -57,7 +57,7 @@ pub(super) fn stale_load(b: &mut Builder, out: &mut Vec<Expr>) -> Option<()> {
     let old = b.let_private(out, place.clone(), false).get();
     match b.choose.below(4) {
         0 => b.write_into(out, place.root()?)?,
-        1 => out.push(super::calls::bump(b, place)?),
+        1 => out.push(bump(b, place)?),
         _ => out.push(place.clone().assign(b.value(place.ty, 1))),
     }
     let mut taken = Vec::new();
@@ -96,4 +96,27 @@ pub(super) fn shuffled(b: &mut Builder, source: &Expr) -> Expr {
             b.part(source.clone(), want, 0).expect("the source has such a member").cast(member);
         if member.is_int() && b.choose.chance(30) { part.op_int(BinOp::Xor, 1) } else { part }
     })
+}
+
+/// A call that changes the integer `place` through a reference and returns a value of its type.
+pub(super) fn bump(b: &mut Builder, place: Expr) -> Option<Expr> {
+    (b.has(Feature::Functions) && b.has(Feature::References)).then_some(())?;
+    let (ty, locks) = (place.ty, b.scope.lock_mark());
+    let argument = b.borrow(place, true);
+    b.scope.release(locks);
+    let fits = |&id: &FnId| {
+        let function = &b.module.functions[id];
+        let has_that_param = matches!(function.params[..], [only] if only.ty == argument.ty);
+        has_that_param && function.result == ty && b.may_call(id, true)
+    };
+    let function = b.callable.iter().copied().find(fits).unwrap_or_else(|| {
+        let function = b.define(Signature::new(vec![argument.ty], ty, false), |b, params| {
+            let (target, change) = (b.deref(params[0].get()), b.literal_operand(BinOp::Add, ty));
+            let update = b.update(target.clone(), BinOp::Add, change);
+            target.after(vec![update])
+        });
+        b.callable.push(function);
+        function
+    });
+    Some(b.call_of(function, vec![argument]))
 }

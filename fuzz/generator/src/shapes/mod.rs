@@ -9,7 +9,9 @@ mod branches;
 mod calls;
 mod hazards;
 mod integers;
+mod loop_header;
 mod loops;
+mod main_function;
 mod memory;
 mod owned;
 mod references;
@@ -21,19 +23,34 @@ mod traits;
 mod values;
 mod vectors;
 
-use crate::build::{Builder, Entry};
+use crate::build::{Catalog, Entry, StatementShape, ValueShape};
 use crate::features::Feature::*;
-use crate::model::{Expr, Ty};
-pub(crate) use rules::rule_instance;
-pub(crate) use statements::{opening, variable};
+use rxc::Edition;
 
-/// Adds statements to a block.
-pub(crate) type StatementShape = fn(&mut Builder, &mut Vec<Expr>) -> Option<()>;
+pub(crate) fn catalog(edition: Edition) -> &'static Catalog {
+    match edition {
+        Edition::E2025 => &CATALOG_2025,
+        Edition::E2026 => &CATALOG_2026,
+    }
+}
 
-/// Builds an expression of a type from operands of a height.
-pub(crate) type ValueShape = fn(&mut Builder, Ty, u32) -> Option<Expr>;
+const CATALOG_2025: Catalog = Catalog {
+    main: main_function::body,
+    statements: &[FLAT_STATEMENTS, NESTING_STATEMENTS],
+    flat_statements: &[FLAT_STATEMENTS],
+    last_resort: statements::variable,
+    integers: &[INTEGERS, ANY_VALUES],
+    booleans: &[BOOLEANS, ANY_VALUES],
+    other_values: &[OTHER_VALUES, ANY_VALUES],
+};
 
-pub(crate) const FLAT_STATEMENTS: &[Entry<StatementShape>] = &[
+const CATALOG_2026: Catalog = Catalog {
+    statements: &[FLAT_STATEMENTS, NESTING_STATEMENTS, OWNED_STATEMENTS],
+    booleans: &[BOOLEANS, ANY_VALUES, EQUALITY],
+    ..CATALOG_2025
+};
+
+const FLAT_STATEMENTS: &[Entry<StatementShape>] = &[
     Entry(14, &[], statements::assignment),
     Entry(14, &[], statements::variable),
     Entry(14, &[], statements::update),
@@ -51,7 +68,7 @@ pub(crate) const FLAT_STATEMENTS: &[Entry<StatementShape>] = &[
     Entry(1, &[Strings], strings::print),
 ];
 
-pub(crate) const NESTING_STATEMENTS: &[Entry<StatementShape>] = &[
+const NESTING_STATEMENTS: &[Entry<StatementShape>] = &[
     Entry(8, &[], branches::conditional),
     Entry(2, &[], branches::chain),
     Entry(3, &[], branches::flag),
@@ -82,8 +99,7 @@ pub(crate) const NESTING_STATEMENTS: &[Entry<StatementShape>] = &[
     Entry(14, rules::NEEDS, rules::instance),
 ];
 
-/// Only for edition 2026, as is the next table.
-pub(crate) const OWNED_STATEMENTS: &[Entry<StatementShape>] = &[
+const OWNED_STATEMENTS: &[Entry<StatementShape>] = &[
     Entry(12, &[Vectors], vectors::push),
     Entry(6, &[Vectors], vectors::fill),
     Entry(10, &[Vectors], vectors::remove),
@@ -95,9 +111,9 @@ pub(crate) const OWNED_STATEMENTS: &[Entry<StatementShape>] = &[
     Entry(3, &[Boxes, Functions, AggregateResults], owned::twins),
 ];
 
-pub(crate) const EQUALITY: &[Entry<ValueShape>] = &[Entry(6, &[DerivedEquality], owned::equality)];
+const EQUALITY: &[Entry<ValueShape>] = &[Entry(6, &[DerivedEquality], owned::equality)];
 
-pub(crate) const INTEGERS: &[Entry<ValueShape>] = &[
+const INTEGERS: &[Entry<ValueShape>] = &[
     Entry(40, &[], integers::binary),
     Entry(4, &[], integers::constant_on_the_left),
     Entry(4, &[], integers::unary),
@@ -114,7 +130,7 @@ pub(crate) const INTEGERS: &[Entry<ValueShape>] = &[
     Entry(1, &[ReferenceOperands], integers::through_reference),
 ];
 
-pub(crate) const BOOLEANS: &[Entry<ValueShape>] = &[
+const BOOLEANS: &[Entry<ValueShape>] = &[
     Entry(40, &[], booleans::comparison),
     Entry(8, &[], booleans::boundary),
     Entry(5, &[], booleans::bit_test),
@@ -127,14 +143,14 @@ pub(crate) const BOOLEANS: &[Entry<ValueShape>] = &[
 ];
 
 /// For types that have no operators.
-pub(crate) const OTHER_VALUES: &[Entry<ValueShape>] = &[
+const OTHER_VALUES: &[Entry<ValueShape>] = &[
     Entry(20, &[], values::constructed),
     Entry(6, &[Functions], values::call),
     Entry(2, &[FieldShorthand], values::shorthand),
     Entry(4, &[Strings, Unsigned], strings::from_number),
 ];
 
-pub(crate) const ANY_VALUES: &[Entry<ValueShape>] = &[
+const ANY_VALUES: &[Entry<ValueShape>] = &[
     Entry(14, &[], values::read),
     Entry(6, &[], values::repetition),
     Entry(7, &[Functions], values::call),

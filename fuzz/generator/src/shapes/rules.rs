@@ -1,6 +1,6 @@
 //! Writes an instance of a rule's left side as Rx, in a loop that feeds it from the input.
 
-use super::loops::Header;
+use super::loop_header::Header;
 use crate::build::Builder;
 use crate::features::Feature::{self, *};
 use crate::model::{BinOp, Expr, Node, Ty};
@@ -16,7 +16,7 @@ pub(super) const NEEDS: &[Feature] = &[Loops, Unsigned, Overflow];
 const ROWS: u32 = 7;
 
 /// Adds an instance and charges it to the size, unless a few tries find none that can be written.
-pub(crate) fn rule_instance(b: &mut Builder, out: &mut Vec<Expr>) -> bool {
+pub(super) fn counted_instance(b: &mut Builder, out: &mut Vec<Expr>) -> bool {
     let mut is_added = false;
     if b.module.features.has_all(NEEDS) {
         b.counted(out, |b, out| is_added = (0..3).any(|_| instance(b, out).is_some()));

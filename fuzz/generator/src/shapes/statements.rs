@@ -1,38 +1,17 @@
 //! Plain statements.
 
-use super::{arrays, stress};
+use super::arrays;
 use crate::build::{Access, Builder, Lock, Want};
 use crate::features::Feature;
-use crate::model::{Builtin, Expr, Node, Ty};
+use crate::model::{Expr, Node, Ty};
 
-/// The start of `main`: values that the optimizer cannot see, and state for the rest to work on.
-pub(crate) fn opening(b: &mut Builder, out: &mut Vec<Expr>) {
-    b.counted(out, |b, out| {
-        if b.has(Feature::StringInput) {
-            // Compilers disagree on what is left of a line after `getInt`, so this comes first.
-            b.let_bound(out, Expr::builtin(Builtin::GetString, Ty::STRING, Vec::new()), true);
-        }
-        for _ in 0..b.choose.between(2, 4) {
-            input(b, out);
-        }
-        for _ in 0..b.choose.below(3) {
-            if let Some(ty) = b.aggregate_type() {
-                variable_of(b, out, ty, true);
-            }
-        }
-    });
-    if b.has(Feature::Stress) {
-        stress::any(b, out);
-    }
-}
-
-pub(crate) fn variable(b: &mut Builder, out: &mut Vec<Expr>) -> Option<()> {
+pub(super) fn variable(b: &mut Builder, out: &mut Vec<Expr>) -> Option<()> {
     let (ty, mutable) = (b.any_type(), b.choose.chance(65));
     variable_of(b, out, ty, mutable);
     Some(())
 }
 
-fn variable_of(b: &mut Builder, out: &mut Vec<Expr>, ty: Ty, mutable: bool) {
+pub(super) fn variable_of(b: &mut Builder, out: &mut Vec<Expr>, ty: Ty, mutable: bool) {
     let from_call = b.choose.chance(10).then(|| b.call(ty, 1, true)).flatten();
     let value = from_call.unwrap_or_else(|| b.full_value(ty));
     let is_uniform = value.node == Node::Repeat;

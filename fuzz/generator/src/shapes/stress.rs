@@ -1,6 +1,6 @@
 //! Programs at sizes where encodings, frames and recursion give out.
 
-use super::loops::Header;
+use super::loop_header::Header;
 use crate::build::{Builder, Signature, Want};
 use crate::features::Feature;
 use crate::model::{BinOp, Expr, Node, Ty};

@@ -1,0 +1,52 @@
+//! The block of `main`: an opening, random statements, and the checksum.
+
+use super::{rules, statements, stress};
+use crate::build::Builder;
+use crate::features::Feature;
+use crate::model::{BinOp, Builtin, Expr, Ty, Var};
+
+/// The programs that consist mostly of instances of rules. There are hundreds of rules, so as one
+/// shape among many each would come up only every few seconds.
+const RULE_STUDY_PERCENT: u32 = 15;
+
+pub(super) fn body(b: &mut Builder, _: &[Var]) -> Expr {
+    let mut out = Vec::new();
+    b.scoped(&mut out, |b, out| {
+        opening(b, out);
+        let studies_rules = b.choose.chance(RULE_STUDY_PERCENT);
+        while b.has_room() {
+            if !(studies_rules && rules::counted_instance(b, out)) {
+                b.statement(out);
+            }
+        }
+    });
+    let sum = b.scope.sum.map(Var::get);
+    out.extend(sum.clone().map(Expr::printed));
+    let status = sum.filter(|_| b.has(Feature::ExitCode));
+    // Statuses from 125 up mean faults and signals.
+    let status = status.map_or(Expr::literal(Ty::I32, 0), |sum| sum.op_int(BinOp::And, 63));
+    let last = if b.is_2026() { Builtin::PrintlnInt } else { Builtin::Exit };
+    out.push(Expr::builtin(last, Ty::UNIT, vec![status]));
+    Expr::block(out)
+}
+
+/// The start of `main`: values that the optimizer cannot see, and state for the rest to work on.
+fn opening(b: &mut Builder, out: &mut Vec<Expr>) {
+    b.counted(out, |b, out| {
+        if b.has(Feature::StringInput) {
+            // Compilers disagree on what is left of a line after `getInt`, so this comes first.
+            b.let_bound(out, Expr::builtin(Builtin::GetString, Ty::STRING, Vec::new()), true);
+        }
+        for _ in 0..b.choose.between(2, 4) {
+            statements::input(b, out);
+        }
+        for _ in 0..b.choose.below(3) {
+            if let Some(ty) = b.aggregate_type() {
+                statements::variable_of(b, out, ty, true);
+            }
+        }
+    });
+    if b.has(Feature::Stress) {
+        stress::any(b, out);
+    }
+}
