@@ -12,6 +12,8 @@
 //! # Ok::<(), rxc::rules::RuleError>(())
 //! ```
 
+#![warn(missing_docs)]
+
 mod claim;
 mod command;
 mod graph;

@@ -9,6 +9,8 @@
 //! assert!(rxc::syntax::parse(&program.source).is_ok());
 //! ```
 
+#![warn(missing_docs)]
+
 mod build;
 mod choices;
 mod features;
@@ -29,7 +31,7 @@ use choices::Choices;
 pub use features::{Feature, Features, Probe, UnknownFeature};
 pub use program::{Invalid, Program};
 pub use rule_shapes::{RuleShapes, rule_samples};
-pub use rust::{to_rust, to_rust_as};
+pub use rust::to_rust;
 pub use settings::Settings;
 pub use variants::Mistake;
 

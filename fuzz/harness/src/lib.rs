@@ -8,6 +8,8 @@
 //! [`main_with_passes`] is the whole `rxfuzz` command, and [`fuzz_targets`] is the logic of the
 //! cargo-fuzz targets.
 
+#![warn(missing_docs)]
+
 mod as_text;
 mod assignment;
 mod bench;

@@ -14,7 +14,7 @@ Examples:
 /// Prove that one program refines another, or show the call on which they differ
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Arguments {
+pub(super) struct Arguments {
     /// The old program: Rx source, or IR if its name ends in .ir
     before: PathBuf,
     /// The new program
@@ -28,7 +28,9 @@ pub struct Arguments {
     effort: Effort,
 }
 
-pub fn run(Arguments { before, after, function, compilation, effort }: &Arguments) -> Result<u8> {
+pub(super) fn run(
+    Arguments { before, after, function, compilation, effort }: &Arguments,
+) -> Result<u8> {
     compilation.rules()?;
     let paths = [before, after];
     // Source is compiled for the width of the IR that it is compared with.

@@ -22,7 +22,7 @@ const MUTANTS_PER_PROGRAM: usize = 20;
 /// Spoil the work of passes until the interpreter sees it, and check that the validator proves none
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
-pub struct Arguments {
+pub(super) struct Arguments {
     /// How many wrong mutants to make
     #[arg(long, default_value_t = 200, value_name = "N")]
     count: usize,
@@ -60,7 +60,9 @@ impl fmt::Display for Mutants {
     }
 }
 
-pub fn run(Arguments { count, seed, size, out, compilation, effort }: &Arguments) -> Result<u8> {
+pub(super) fn run(
+    Arguments { count, seed, size, out, compilation, effort }: &Arguments,
+) -> Result<u8> {
     out.as_deref().map(create_folder).transpose()?;
     let rules = compilation.rules()?;
     let settings = rxgen::Settings { size: *size, ..compilation.settings(&rules) };

@@ -22,7 +22,7 @@ use std::time::Duration;
 
 /// The options of every subcommand.
 #[derive(clap::Args)]
-pub struct Effort {
+struct Effort {
     /// How long to work on one rule or function, such as 500ms, 10 (seconds) or 2m
     #[arg(long, default_value = "30s", value_parser = duration, value_name = "TIME")]
     pub timeout: Duration,
@@ -55,13 +55,13 @@ impl Effort {
 }
 
 /// Works on the items in parallel, with a progress bar if standard error is a terminal.
-pub fn work_through<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
+fn work_through<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
     let bar = ProgressBar::new(items.len() as u64).with_finish(ProgressFinish::AndClear);
     items.into_par_iter().with_max_len(1).map(&work).inspect(|_| bar.inc(1)).collect()
 }
 
 /// A closed pipe is no error.
-pub fn write_output(bytes: &[u8]) -> Result<()> {
+fn write_output(bytes: &[u8]) -> Result<()> {
     match io::stdout().write_all(bytes) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => written.context("cannot write the results"),
@@ -75,7 +75,7 @@ fn duration(text: &str) -> Result<Duration> {
     }
 }
 
-pub fn add_rule_files(set: &mut RuleSet, paths: &[PathBuf]) -> Result<()> {
+fn add_rule_files(set: &mut RuleSet, paths: &[PathBuf]) -> Result<()> {
     for path in paths {
         let text = rxc::source::read_file(path, MAX_FILE_BYTES)
             .with_context(|| format!("cannot read {}", path.display()))?;

@@ -19,7 +19,7 @@ Exit status: 0 z3 refuted every mutant; 1 it proved one, which is a bug in the p
 /// Change rules until evaluation shows them wrong, and check that z3 alone proves none
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
-pub struct Arguments {
+pub(super) struct Arguments {
     /// Rule files [default: the built-in rules]
     files: Vec<PathBuf>,
     /// How many wrong mutants to make, if there are as many
@@ -78,7 +78,7 @@ impl fmt::Display for Trials {
     }
 }
 
-pub fn run(arguments: &Arguments) -> Result<u8> {
+pub(super) fn run(arguments: &Arguments) -> Result<u8> {
     let set = rules_to_check(&arguments.files)?;
     let originals = set.iter().filter(|rule| !(arguments.simplifications && rule.is_selection()));
     let mutants: Vec<Mutant> =

@@ -22,7 +22,7 @@ const DEFAULT_PROGRAMS: u64 = 10;
 /// Prove what a pass does to some programs, or show the call that it breaks
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
-pub struct Arguments {
+pub(super) struct Arguments {
     /// The name of a pass, or `all`
     name: String,
     /// Programs (.rx or .ir), or folders of them
@@ -45,7 +45,7 @@ enum Source {
 }
 
 /// `own` are passes from outside the compiler.
-pub fn run(arguments: &Arguments, own: &[Pass]) -> Result<u8> {
+pub(super) fn run(arguments: &Arguments, own: &[Pass]) -> Result<u8> {
     let Arguments { name, paths, generate, seed, compilation, effort } = arguments;
     let known = || PASSES.iter().chain(own).copied();
     let passes: Vec<Pass> = known().filter(|pass| name == "all" || pass.name == name).collect();

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 /// How programs are compiled.
 #[derive(clap::Args)]
-pub struct Compilation {
+pub(super) struct Compilation {
     /// rv32i or rv64i, then optionally m, _zba, _zbb, _zicond [default: by the edition]
     #[arg(long, value_name = "ISA")]
     target: Option<Target>,
@@ -24,7 +24,7 @@ pub struct Compilation {
     rules: Vec<PathBuf>,
 }
 
-pub enum Loaded {
+pub(super) enum Loaded {
     Source(Box<Program>),
     Ir(Module),
 }
@@ -32,7 +32,7 @@ pub enum Loaded {
 /// A program that the compiler does not accept, with the messages that say why.
 #[derive(Debug, thiserror::Error)]
 #[error("{}", .0.trim_end())]
-pub struct Rejected(String);
+pub(super) struct Rejected(String);
 
 impl Loaded {
     pub fn is_ir(path: &Path) -> bool {
@@ -93,7 +93,7 @@ fn case_setting<T: std::str::FromStr>(text: &str, key: &str) -> Option<T> {
 }
 
 /// The `.rx` and `.ir` files at or below a path, in order. Folders named `reject` are skipped.
-pub fn find_programs(path: &Path, found: &mut Vec<PathBuf>) -> Result<()> {
+pub(super) fn find_programs(path: &Path, found: &mut Vec<PathBuf>) -> Result<()> {
     if !path.is_dir() {
         found.push(path.to_owned());
         return Ok(());

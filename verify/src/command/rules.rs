@@ -15,7 +15,7 @@ Examples:
 /// Prove rewrite and selection rules, or show the input that breaks one
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Arguments {
+pub(super) struct Arguments {
     /// Rule files [default: the built-in rules and transfer functions]
     files: Vec<PathBuf>,
     /// Write each query to this folder as SMT-LIB, with z3's answer as its status
@@ -25,7 +25,7 @@ pub struct Arguments {
     effort: Effort,
 }
 
-pub fn run(Arguments { files, emit_smt, effort }: &Arguments) -> Result<u8> {
+pub(super) fn run(Arguments { files, emit_smt, effort }: &Arguments) -> Result<u8> {
     let set = rules_to_check(files)?;
     let rules: Vec<_> = set.iter().collect();
     ensure!(!rules.is_empty(), "there is no rule to prove in {}", files[0].display());

@@ -5,7 +5,7 @@ mod mutate;
 mod riscv;
 mod transfer;
 
-pub use mutate::{Mutant, wrong_mutants};
+pub(crate) use mutate::{Mutant, wrong_mutants};
 
 use crate::claim::Claim;
 use crate::prover::{Decision, Prover, sample};
@@ -48,7 +48,7 @@ pub fn prove_rule(rule: &Rule, options: Options) -> Entry {
 }
 
 /// Decides the soundness of each function of the known-bits and range analysis, in parallel.
-pub fn prove_transfer_functions(options: Options) -> Vec<Entry> {
+pub(crate) fn prove_transfer_functions(options: Options) -> Vec<Entry> {
     let prove = |transfer: Transfer| {
         timed(Entry::new(transfer.name()), options, |entry, prover| {
             let fields = transfer.claims();

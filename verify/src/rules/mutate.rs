@@ -43,7 +43,7 @@ const CONFUSABLE: &[&[&str]] = &[
 
 /// A rule with one change, which evaluation has shown to be wrong.
 #[derive(Clone, Debug)]
-pub struct Mutant {
+pub(crate) struct Mutant {
     /// The changed rule. Its name is the original's with a number, and its `text` is a rule file.
     pub rule: Rule,
     /// What was changed.
@@ -67,7 +67,7 @@ fn claims(rule: &Rule) -> Vec<Claim> {
 
 /// The wrong mutants of some rules, in an order that the seed decides. Each rule has a turn before
 /// any has a second.
-pub fn wrong_mutants<'r>(
+pub(crate) fn wrong_mutants<'r>(
     rules: impl Iterator<Item = &'r Rule>,
     seed: u64,
 ) -> impl Iterator<Item = Mutant> {

@@ -42,7 +42,7 @@ pub(crate) struct Instance<'a> {
 
 impl RuleShapes {
     /// Prepares every rule whose left side has only operators that Rx can spell.
-    pub fn new(rules: &RuleSet) -> RuleShapes {
+    pub(crate) fn new(rules: &RuleSet) -> RuleShapes {
         let rules: Vec<Rule> =
             rules.iter().filter(|rule| can_spell(rule, rule.left)).cloned().collect();
         let typed = |xlen: Xlen, users: bool| {

@@ -19,19 +19,20 @@ const PRELUDE_2026: &str = include_str!("prelude_2026.rs.in");
 
 const COPY: &str = "::core::clone::Clone, ::core::marker::Copy";
 
-/// [`to_rust`] for either edition. A program of 2026 is Rust already, and needs only its builtins.
-pub fn to_rust_as(source: &str, edition: Edition) -> Result<String, Diagnostics> {
+/// The Rust form of a source. `rustc --edition 2021 -C overflow-checks=off` builds that of a
+/// generated program, unless it has [`crate::Feature::Aliasing`].
+///
+/// A source of 2025 must parse. One of 2026 is Rust already, and gets only its builtins.
+pub fn to_rust(source: &str, edition: Edition) -> Result<String, Diagnostics> {
     match edition {
-        Edition::E2025 => to_rust(source),
+        Edition::E2025 => translate(source),
         Edition::E2026 => {
             Ok([PRELUDE_2026, source.trim_start_matches('\u{feff}'), "\n}\n"].concat())
         }
     }
 }
 
-/// The Rust form of any source of edition 2025 that parses. `rustc --edition 2021 -C overflow-checks=off`
-/// builds that of a generated program, unless it has [`crate::Feature::Aliasing`].
-pub fn to_rust(source: &str) -> Result<String, Diagnostics> {
+fn translate(source: &str) -> Result<String, Diagnostics> {
     let source = source.strip_prefix('\u{feff}').unwrap_or(source);
     let (ast, tokens) = (parse(source)?, tokenize(source)?);
     let mut items = Items(Vec::new());

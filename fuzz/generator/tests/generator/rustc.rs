@@ -3,7 +3,7 @@
 use crate::reference::{programs, settings};
 use rxc::Edition::{self, E2025, E2026};
 use rxc::target::Xlen;
-use rxgen::{Feature, Features, Settings, Unstructured, to_rust, to_rust_as};
+use rxgen::{Feature, Features, Settings, Unstructured, to_rust};
 use std::fmt::Write;
 use std::fs::{self, File};
 use std::path::Path;
@@ -41,7 +41,7 @@ fn check_together(edition: Edition, cases: &[Case]) {
     let folder = tempfile::tempdir().unwrap();
     let (mut modules, mut entries) = (String::new(), String::new());
     for (number, case) in cases.iter().enumerate() {
-        let rust = to_rust_as(&case.0, edition).unwrap() + "pub fn run() { main() }";
+        let rust = to_rust(&case.0, edition).unwrap() + "pub fn run() { main() }";
         fs::write(folder.path().join(format!("case{number}.rs")), rust).unwrap();
         writeln!(modules, "mod case{number};").unwrap();
         write!(entries, "case{number}::run,").unwrap();
@@ -80,7 +80,7 @@ fn rustc_agrees_on_programs_of_2026() {
 #[test]
 fn the_rust_form_builds_as_it_is() {
     let (folder, cases) = (tempfile::tempdir().unwrap(), generated(E2025, None, 1));
-    build(folder.path(), &to_rust(&cases[0].0).unwrap());
+    build(folder.path(), &to_rust(&cases[0].0, E2025).unwrap());
     assert_runs(folder.path(), 0, &cases[0]);
 }
 
@@ -98,7 +98,7 @@ fn rustc_rejects_overlapping_borrows() {
     let folder = tempfile::tempdir().unwrap();
     let checked = rustc(
         folder.path(),
-        &to_rust(&Feature::Aliasing.probe(E2025).source).unwrap(),
+        &to_rust(&Feature::Aliasing.probe(E2025).source, E2025).unwrap(),
         &["--emit=metadata"],
     );
     assert!(String::from_utf8_lossy(&checked.stderr).contains("E0506"));
@@ -110,7 +110,7 @@ fn check_mistakes(edition: Edition, count: u64) {
         let rxgen::Invalid { source, mistake } =
             program.invalid_variant(&mut Unstructured::new(&rxgen::bytes(9, index, &settings)));
         let checked =
-            rustc(folder.path(), &to_rust_as(&source, edition).unwrap(), &["--emit=metadata"]);
+            rustc(folder.path(), &to_rust(&source, edition).unwrap(), &["--emit=metadata"]);
         let is_accepted =
             checked.status.success() || rxc::analyze_as(&source, edition, Xlen::X32).is_ok();
         assert!(!is_accepted, "{mistake} mistake:\n{source}");
@@ -155,5 +155,5 @@ fn main() {\r
 
 #[test]
 fn text_that_does_not_parse_has_no_rust_form() {
-    assert!(to_rust("fn main( {").is_err());
+    assert!(to_rust("fn main( {", E2025).is_err());
 }

@@ -125,7 +125,7 @@ impl Session<'_> {
         let trial = self.trial;
         let is_wide = trial.target.xlen == Xlen::X64;
         let wide = if is_wide { Some(truth.answer.clone()) } else { self.answer_at(Xlen::X64)? };
-        let (Some(wide), Ok(rust)) = (wide, rxgen::to_rust_as(&trial.source, trial.edition)) else {
+        let (Some(wide), Ok(rust)) = (wide, rxgen::to_rust(&trial.source, trial.edition)) else {
             return Ok(self.skip("rustc: the program has no answer at 64 bits"));
         };
         self.enter(Engine::Rustc, "reference", false);

@@ -135,7 +135,7 @@ fn generate(Gen { count, out, rust, programs, language }: &Gen) -> Result<()> {
         let case = Case::from(&trial_of(&program, Target::RV64IM));
         Case { target: language.target, ..case }.save(&path)?;
         if *rust {
-            let Ok(text) = rxgen::to_rust_as(&program.source, program.edition) else {
+            let Ok(text) = rxgen::to_rust(&program.source, program.edition) else {
                 bail!("{} does not compile; `rxfuzz replay` shows why", path.display());
             };
             fs::write(path.with_extension("rs"), text).with_context(named(out))?;

@@ -32,7 +32,7 @@ const SUPPLIED: [Supplied; 3] = [
         name: "program.rs",
         // What does not parse as Rx is left for rustc to refuse.
         text: |trial| {
-            rxgen::to_rust_as(&trial.source, trial.edition).unwrap_or_else(|_| trial.source.clone())
+            rxgen::to_rust(&trial.source, trial.edition).unwrap_or_else(|_| trial.source.clone())
         },
     },
     Supplied {

@@ -50,6 +50,6 @@ fn has_narrow_types(trial: &Trial) -> bool {
 }
 
 fn is_rust(trial: &Trial) -> Result<bool> {
-    let rust = rxgen::to_rust_as(&trial.source, trial.edition)?;
+    let rust = rxgen::to_rust(&trial.source, trial.edition)?;
     References::new(&Shell::default(), trial.target, b"")?.rustc_accepts(&rust)
 }
