@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use rxc::Edition;
 use rxc::context::Context;
 use rxc::ir::Module;
-use rxc::opt::{PASSES, Pass, Pipeline};
+use rxc::opt::{Pass, Pipeline};
 use rxc::riscv;
 use rxc::rules::RuleSet;
 use rxc::target::Target;
@@ -97,15 +97,6 @@ impl Benchmark {
         let pairs: Vec<_> = programs.iter().map(|row| [row.optimized, row.llvm]).collect();
         let against_llvm = mean_ratio(&pairs);
         Ok(Benchmark { format: 1, target: target.to_string(), programs, against_llvm, passes })
-    }
-
-    /// The passes of these names, or all if there is none, among the built-in ones and `extra`.
-    pub fn choose_passes(names: &[String], extra: &[Pass]) -> Result<Vec<Pass>> {
-        if names.is_empty() {
-            return Ok([PASSES, extra].concat());
-        }
-        let own = |name: &String| extra.iter().find(|pass| pass.name == name).copied();
-        names.iter().map(|name| Ok(own(name).map_or_else(|| Pass::named(name), Ok)?)).collect()
     }
 }
 

@@ -1,5 +1,6 @@
 //! Answers, and the ways in which they are wrong.
 
+use rxemu::{Fault, Trap};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -99,6 +100,13 @@ impl Symptom {
 
     pub fn blaming(self, engine: Engine, culprit: impl Into<String>) -> Failure {
         Failure { symptom: self, engine, culprit: culprit.into() }
+    }
+}
+
+impl From<Trap> for Symptom {
+    fn from(trap: Trap) -> Symptom {
+        let is_endless = matches!(trap.fault, Fault::InstructionLimit | Fault::OutputLimit);
+        Symptom::new(if is_endless { Kind::Hang } else { Kind::Trap }, trap)
     }
 }
 

@@ -8,7 +8,7 @@ use crate::outside::quote;
 use crate::storage::{read_json, replace_folder};
 use crate::trial::{Evidence, Listing, Trial};
 use crate::worker::Setup;
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
@@ -144,25 +144,6 @@ pub(crate) fn replay_command(case: &Path, engine: Engine, setup: &Setup) -> Stri
         _ => "",
     };
     command
-}
-
-/// Copies the reduced case of a finding's folder into `corpus`, and returns its new path.
-pub(crate) fn file_as_regression(folder: &Path, name: &str, corpus: &Path) -> Result<PathBuf> {
-    let is_plain = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
-    ensure!(!name.is_empty() && name.chars().all(is_plain), "a name has letters, digits, _ and -");
-    let mut case = Case::load(&folder.join("reduced.rx"), rxc::Edition::default())?;
-    let note = fs::read_to_string(folder.join("README.txt")).context("not a finding's folder")?;
-    let body = case.source.lines().skip_while(|line| line.starts_with("// assay:"));
-    let body: String = body.map(|line| format!("{line}\n")).collect();
-    case.source = format!("// Was: {}\n{body}", note.lines().next().unwrap_or_default());
-    let path = corpus.join(format!("{name}.rx"));
-    ensure!(!path.exists(), "{} exists already: choose another name", path.display());
-    fs::create_dir_all(corpus).with_context(|| format!("cannot create {}", corpus.display()))?;
-    case.save(&path)?;
-    if case.input.is_empty() {
-        fs::remove_file(path.with_extension("in"))?;
-    }
-    Ok(path)
 }
 
 /// FNV-1a in hexadecimal, which unlike the library's hashers is the same in every version.

@@ -13,7 +13,6 @@ mod triage;
 pub(crate) use folder::Folder;
 pub(crate) use known::Known;
 pub(crate) use prepare::probe_subject;
-pub(crate) use triage::{Diagnosis, diagnose};
 
 use crate::assignment::Assignment;
 use crate::failure::Failure;

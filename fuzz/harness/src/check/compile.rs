@@ -11,7 +11,7 @@ use rxc::opt::{Observer, Pass, Pipeline, Run, Subject};
 use rxc::riscv;
 use rxc::target::{Capability, Target};
 use rxc::tree::Program;
-use rxemu::{Executable, Fault, Options};
+use rxemu::{Executable, Options};
 
 /// How much more than the right output an engine may print before it is stopped.
 const SPARE_OUTPUT: usize = 64 << 10;
@@ -56,12 +56,8 @@ impl Session<'_> {
     /// The trial's optimizing passes, in the order that they run.
     pub(super) fn pipeline(&self) -> Result<Vec<Pass>> {
         let extra = self.checker.extra_passes;
-        let named = |name: &String| {
-            let own = extra.iter().find(|pass| pass.name == name);
-            own.map_or_else(|| Pass::named(name), |&pass| Ok(pass))
-        };
         let mut passes = match &self.trial.passes {
-            Some(names) => names.iter().map(named).collect::<Result<_, _>>()?,
+            Some(names) => passes_named(names, extra)?,
             None => {
                 let mut passes = Pipeline::standard().passes().to_vec();
                 let in_ssa =
@@ -153,10 +149,12 @@ impl Session<'_> {
             ..Options::default()
         };
         let (run, output) = executable.run_captured(&self.trial.input, options);
-        let end = run.end.map_err(|trap| match trap.fault {
-            Fault::InstructionLimit | Fault::OutputLimit => Symptom::new(Kind::Hang, trap),
-            _ => Symptom::new(Kind::Trap, trap),
-        });
-        Answer { output, end }
+        Answer { output, end: run.end.map_err(Symptom::from) }
     }
+}
+
+/// The passes of these names, among `extra` and the built-in ones.
+pub(crate) fn passes_named(names: &[String], extra: &[Pass]) -> Result<Vec<Pass>> {
+    let own = |name: &String| extra.iter().find(|pass| pass.name == name).copied();
+    names.iter().map(|name| Ok(own(name).map_or_else(|| Pass::named(name), Ok)?)).collect()
 }

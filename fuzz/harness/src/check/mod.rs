@@ -11,6 +11,7 @@ mod selection;
 mod stage;
 
 pub(crate) use activity::Activity;
+pub(crate) use compile::passes_named;
 pub(crate) use panics::{catch_panic, remember_panics};
 pub(crate) use stage::{PARSER, Stage};
 

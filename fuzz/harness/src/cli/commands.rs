@@ -5,9 +5,11 @@ use super::arguments::{
 };
 use crate::assignment::{Plan, trial_of};
 use crate::bench::Benchmark;
-use crate::campaign::{Diagnosis, Folder, Known, Runner, diagnose, probe_subject};
+use crate::campaign::{Folder, Known, Runner, probe_subject};
 use crate::case::Case;
+use crate::check::passes_named;
 use crate::console::{note, say};
+use crate::diagnosis::{Diagnosis, diagnose};
 use crate::failure::Engine;
 use crate::finding::stable_hash;
 use crate::outside::{Subject, require_tools};
@@ -16,7 +18,7 @@ use crate::summary::{Campaign, Summary};
 use crate::trial::{GENERATED_STEPS, Trial};
 use crate::worker::{Pool, Setup};
 use anyhow::{Context, Result, bail, ensure};
-use rxc::opt::Pass;
+use rxc::opt::{PASSES, Pass};
 use rxc::target::{Capability, Target};
 use rxgen::{Feature, Features, Settings};
 use std::fs;
@@ -37,7 +39,7 @@ pub(super) fn execute(command: Command, passes: &[Pass]) -> Result<bool> {
         Command::Reduce(arguments) => reduce(&arguments)?,
         Command::Bench(arguments) => bench(&arguments, passes)?,
         Command::File(file) => {
-            let path = crate::finding::file_as_regression(&file.finding, &file.name, &file.corpus)?;
+            let path = crate::regression::file(&file.finding, &file.name, &file.corpus)?;
             say(path.display())?;
         }
         Command::Features => {
@@ -188,7 +190,8 @@ fn reduce(Reduce { file, output, time, checks }: &Reduce) -> Result<()> {
 }
 
 fn bench(Bench { paths, passes, no_passes, json, language }: &Bench, extra: &[Pass]) -> Result<()> {
-    let passes = if *no_passes { Vec::new() } else { Benchmark::choose_passes(passes, extra)? };
+    let is_all = passes.is_empty() && !no_passes;
+    let passes = if is_all { [PASSES, extra].concat() } else { passes_named(passes, extra)? };
     let edition = language.edition.unwrap_or_default();
     let (target, rules) =
         (language.target.unwrap_or(edition.default_target()), language.setup()?.rule_set()?);

@@ -1,7 +1,7 @@
 //! Outside references: rustc checks the front end, qemu the emulator, GNU as the encoder, and LLVM
 //! the meaning of the IR.
 
-use super::shell::{Ending, Finished, Scratch, Shell};
+use super::shell::{Ending, Finished, Scratch, Shell, is_installed};
 use crate::failure::{Answer, Engine, Kind, Symptom};
 use anyhow::{Result, bail};
 use object::{Object, ObjectSection};
@@ -29,10 +29,8 @@ pub(crate) fn require_tools(engines: &[Engine]) -> Result<()> {
         (Engine::Llvm, AS, BINUTILS),
         (Engine::Llvm, LD, BINUTILS),
     ];
-    let path = std::env::var_os("PATH").unwrap_or_default();
     for (engine, tool, package) in tools {
-        let is_present = || std::env::split_paths(&path).any(|folder| folder.join(tool).is_file());
-        if engines.contains(&engine) && !is_present() {
+        if engines.contains(&engine) && !is_installed(tool) {
             bail!("checking with {engine} needs `{tool}`: install {package}");
         }
     }

@@ -181,3 +181,9 @@ pub(crate) fn quote(path: impl AsRef<Path>) -> String {
     let text = path.as_ref().to_string_lossy();
     shlex::try_quote(&text).expect("a path holds no NUL").into_owned()
 }
+
+/// Whether `tool` is on the path.
+pub(super) fn is_installed(tool: &str) -> bool {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    std::env::split_paths(&path).any(|folder| folder.join(tool).is_file())
+}

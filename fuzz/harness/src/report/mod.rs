@@ -10,8 +10,7 @@ mod plot;
 pub(crate) use extras::Extras;
 
 use crate::finding::Finding;
-use crate::storage::replace_folder;
-use crate::storage::write_atomically;
+use crate::storage::{replace_folder, write_atomically};
 use crate::summary::Summary;
 use anyhow::{Context, Result};
 use std::fs;

@@ -3,20 +3,20 @@
 //! Requests and replies are lines of JSON. A worker may die or never answer, and the pool turns
 //! that into a failure of the stage that it last announced.
 
+mod fuzzed;
 mod lanes;
 mod pool;
 mod process;
 mod serve;
 mod usage;
 
-pub(crate) use pool::{Interrupted, Pool};
+pub(crate) use fuzzed::Fuzzed;
+pub(crate) use pool::Pool;
 pub(crate) use serve::serve;
 
 use crate::assignment::{Assignment, Drawn};
 use crate::check::Stage;
-use crate::failure::Failure;
 use crate::outside::Subject;
-use crate::tally::Tally;
 use crate::trial::{Checked, Trial};
 use anyhow::Result;
 use rxc::rules::RuleSet;
@@ -66,9 +66,12 @@ enum Reply {
     Error(String),
 }
 
-/// The result of one program of a campaign.
-#[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Fuzzed {
-    pub tally: Tally,
-    pub failure: Option<Box<(Trial, Failure)>>,
+/// The error of a request that Ctrl-C or SIGTERM cut short.
+#[derive(Debug)]
+pub(crate) struct Interrupted;
+
+impl std::fmt::Display for Interrupted {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("interrupted")
+    }
 }

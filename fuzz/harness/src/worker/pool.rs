@@ -2,7 +2,7 @@
 
 use super::process::{Allowance, Death, Worker};
 use super::usage::Usage;
-use super::{Fuzzed, Reply, Request, Setup};
+use super::{Fuzzed, Interrupted, Reply, Request, Setup};
 use crate::assignment::{Assignment, Drawn};
 use crate::failure::Kind;
 use crate::tally::Tally;
@@ -13,16 +13,6 @@ use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
-
-/// The error of a request that Ctrl-C or SIGTERM cut short.
-#[derive(Debug)]
-pub(crate) struct Interrupted;
-
-impl std::fmt::Display for Interrupted {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str("interrupted")
-    }
-}
 
 /// The CPU time for a stage that is known to hang. Otherwise a common hang would stall a campaign.
 const KNOWN_HANG: Duration = Duration::from_millis(250);
@@ -173,39 +163,5 @@ impl Pool {
 
     fn workers(&self) -> MutexGuard<'_, Workers> {
         self.workers.lock().expect("no thread panics while it holds the list")
-    }
-}
-
-impl Fuzzed {
-    /// Checks a program and its variants up to the first failure.
-    pub(super) fn of(
-        drawn: &Drawn,
-        mut check: impl FnMut(&Trial) -> Result<Checked>,
-    ) -> Result<Fuzzed> {
-        let mut fuzzed = Fuzzed::default();
-        let tally = &mut fuzzed.tally;
-        for (position, trial) in drawn.trials.iter().enumerate() {
-            let checked = check(trial)?;
-            checked.skipped.into_iter().for_each(|why| *tally.skipped.entry(why).or_default() += 1);
-            if let Verdict::Unfit(_) = checked.verdict {
-                tally.discarded += 1;
-                break;
-            }
-            match trial.expect {
-                _ if position == 0 => {
-                    tally.programs = 1;
-                    tally.tokens = crate::check::count_tokens(&trial.source);
-                    tally.statements = drawn.statements.into();
-                    tally.executed_statements = drawn.executed_statements.into();
-                }
-                Expect::Rejected => tally.invalid_variants += 1,
-                _ => tally.dead_code_variants += 1,
-            }
-            if let Verdict::Failed(failure) = checked.verdict {
-                fuzzed.failure = Some(Box::new((trial.clone(), failure)));
-                break;
-            }
-        }
-        Ok(fuzzed)
     }
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Usage {
+pub(super) struct Usage {
     pub cpu: Duration,
     /// Of the children that it has waited for.
     pub children_cpu: Duration,

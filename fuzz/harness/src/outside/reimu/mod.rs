@@ -8,10 +8,10 @@ mod dialect;
 mod tests;
 
 use super::references::{AS, LD};
-use super::shell::Scratch;
+use super::shell::{Scratch, is_installed};
 use crate::failure::{Answer, Engine, Kind, Symptom};
 use anyhow::{Result, ensure};
-use rxemu::{Executable, Fault, Options};
+use rxemu::{Executable, Options};
 use std::time::Duration;
 
 const LIBC: &str = include_str!("libc.s");
@@ -21,11 +21,6 @@ const LINK_TIMEOUT: Duration = Duration::from_secs(120);
 /// Turns a time limit into one that does not depend on the machine.
 const INSTRUCTIONS_PER_SECOND: f64 = 50e6;
 const MAX_OUTPUT_BYTES: u64 = 16 << 20;
-
-fn is_installed(tool: &str) -> bool {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    std::env::split_paths(&path).any(|folder| folder.join(tool).is_file())
-}
 
 pub(super) fn require_tools() -> Result<()> {
     ensure!(is_installed("make"), "reading it needs `make`: install the Debian package make");
@@ -66,11 +61,7 @@ fn emulate(files: [&str; 2], input: &[u8], limit: Duration, scratch: &Scratch) -
         Ok(executable) => executable.run_captured(input, options),
         Err(error) => return Ok(Symptom::new(Kind::BadAssembly, error).into()),
     };
-    let end = run.end.map_err(|trap| match trap.fault {
-        Fault::InstructionLimit | Fault::OutputLimit => Symptom::new(Kind::Hang, trap),
-        _ => Symptom::new(Kind::Trap, trap),
-    });
-    Ok(Answer { output, end })
+    Ok(Answer { output, end: run.end.map_err(Symptom::from) })
 }
 
 fn link(files: [&str; 2], scratch: &Scratch) -> Result<Result<Vec<u8>, Symptom>> {

@@ -1,0 +1,49 @@
+//! The checks of one program of a campaign, and what they count for.
+
+use crate::assignment::Drawn;
+use crate::failure::Failure;
+use crate::tally::Tally;
+use crate::trial::{Checked, Expect, Trial, Verdict};
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+/// The result of one program of a campaign.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Fuzzed {
+    pub tally: Tally,
+    pub failure: Option<Box<(Trial, Failure)>>,
+}
+
+impl Fuzzed {
+    /// Checks a program and its variants up to the first failure.
+    pub(super) fn of(
+        drawn: &Drawn,
+        mut check: impl FnMut(&Trial) -> Result<Checked>,
+    ) -> Result<Fuzzed> {
+        let mut fuzzed = Fuzzed::default();
+        let tally = &mut fuzzed.tally;
+        for (position, trial) in drawn.trials.iter().enumerate() {
+            let checked = check(trial)?;
+            checked.skipped.into_iter().for_each(|why| *tally.skipped.entry(why).or_default() += 1);
+            if let Verdict::Unfit(_) = checked.verdict {
+                tally.discarded += 1;
+                break;
+            }
+            match trial.expect {
+                _ if position == 0 => {
+                    tally.programs = 1;
+                    tally.tokens = crate::check::count_tokens(&trial.source);
+                    tally.statements = drawn.statements.into();
+                    tally.executed_statements = drawn.executed_statements.into();
+                }
+                Expect::Rejected => tally.invalid_variants += 1,
+                _ => tally.dead_code_variants += 1,
+            }
+            if let Verdict::Failed(failure) = checked.verdict {
+                fuzzed.failure = Some(Box::new((trial.clone(), failure)));
+                break;
+            }
+        }
+        Ok(fuzzed)
+    }
+}
