@@ -61,6 +61,12 @@ pub(crate) struct Shard {
 }
 
 impl Shard {
+    fn checked(self) -> Result<Shard> {
+        ensure!((1..=self.count).contains(&self.index), "shards count from 1 to N");
+        ensure!(self.count <= 1_000_000, "a campaign has at most a million shards");
+        Ok(self)
+    }
+
     pub fn program_at(self, position: u64) -> u64 {
         position * self.count + self.index - 1
     }
@@ -75,10 +81,7 @@ impl FromStr for Shard {
 
     fn from_str(text: &str) -> Result<Shard> {
         let (index, count) = text.split_once('/').context("expected I/N, such as 1/4")?;
-        let shard = Shard { index: index.parse()?, count: count.parse()? };
-        ensure!((1..=shard.count).contains(&shard.index), "shards count from 1 to N");
-        ensure!(shard.count <= 1_000_000, "a campaign has at most a million shards");
-        Ok(shard)
+        Shard { index: index.parse()?, count: count.parse()? }.checked()
     }
 }
 
@@ -129,6 +132,9 @@ impl Summary {
         let summary: Summary = read_json(&path)?;
         ensure!(summary.format == FORMAT, "{}: unknown format {}", path.display(), summary.format);
         ensure!(!summary.shards.is_empty(), "{}: no shard is named", path.display());
+        for shard in &summary.shards {
+            shard.checked().with_context(|| path.display().to_string())?;
+        }
         for Finding { id, .. } in &summary.findings {
             let is_plain = !id.is_empty() && id.chars().all(|c| c.is_ascii_alphanumeric());
             ensure!(is_plain, "{}: `{id}` is not the id of a finding", path.display());
@@ -151,6 +157,13 @@ impl Summary {
             rules_fired: fired(&tally.rules),
         };
         write_atomically(&folder.join(FILE_NAME), serde_json::to_string_pretty(self)? + "\n")
+    }
+
+    /// Whether it had programs to check, and came to its end without one.
+    pub fn has_checked_nothing(&self) -> bool {
+        let has_share =
+            |shard: &Shard| self.campaign.count.is_none_or(|all| shard.share_of(all) > 0);
+        self.complete && self.tally.programs == 0 && self.shards.iter().any(has_share)
     }
 
     pub fn new_findings(&self) -> usize {

@@ -67,7 +67,7 @@ pub(super) struct Run {
     #[arg(long, value_parser = seconds_or_duration, conflicts_with = "count")]
     pub time: Option<Duration>,
     /// Stop after this many programs, in all shards together
-    #[arg(long)]
+    #[arg(long, value_parser = clap::value_parser!(u64).range(1..))]
     pub count: Option<u64>,
     /// Stop at the first finding that is not known
     #[arg(long)]
@@ -227,7 +227,7 @@ pub(super) struct Checks {
     #[arg(long, value_name = "TIME", value_parser = seconds_or_duration)]
     pub compile_timeout: Option<Duration>,
     /// The memory in which it must finish
-    #[arg(long, value_name = "MIB", default_value_t = 1024)]
+    #[arg(long, value_name = "MIB", default_value_t = 1024, value_parser = clap::value_parser!(u32).range(1..))]
     pub memory_limit: u32,
 }
 

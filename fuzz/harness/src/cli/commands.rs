@@ -103,7 +103,9 @@ fn run(arguments: &Run) -> Result<bool> {
     if !summary.complete {
         note("interrupted: the same command resumes");
     }
-    Ok(summary.new_findings() == 0)
+    let is_quiet = summary.new_findings() == 0;
+    ensure!(!(is_quiet && summary.has_checked_nothing()), "no program was checked");
+    Ok(is_quiet)
 }
 
 /// Small enough to type, and to survive a JSON reader that has only floats.

@@ -27,6 +27,10 @@ pub(super) fn merge(folders: &[PathBuf]) -> Result<Merged> {
         problems.push(format!("the campaign in {} is unfinished", folder.display()));
     }
 
+    for (folder, _) in present.iter().zip(&parts).filter(|(_, part)| part.has_checked_nothing()) {
+        problems.push(format!("the campaign in {} checked no program", folder.display()));
+    }
+
     let mut summary = Summary::new(parts[0].campaign.clone(), parts[0].shards[0]);
     summary.shards = parts.iter().flat_map(|part| part.shards.clone()).collect();
     for (index, count) in missing_shards(&parts)? {

@@ -15,7 +15,8 @@ pub(crate) struct Fuzzed {
 }
 
 impl Fuzzed {
-    /// Checks a program and its variants up to the first failure.
+    /// Checks a program and its variants up to the first failure. A program counts only if every
+    /// engine has answered, or one has failed.
     pub(super) fn of(
         drawn: &Drawn,
         mut check: impl FnMut(&Trial) -> Result<Checked>,
@@ -24,8 +25,13 @@ impl Fuzzed {
         let tally = &mut fuzzed.tally;
         for (position, trial) in drawn.trials.iter().enumerate() {
             let checked = check(trial)?;
+            let is_discarded = match checked.verdict {
+                Verdict::Passed => position == 0 && !checked.skipped.is_empty(),
+                Verdict::Unfit(_) => true,
+                Verdict::Failed(_) => false,
+            };
             checked.skipped.into_iter().for_each(|why| *tally.skipped.entry(why).or_default() += 1);
-            if let Verdict::Unfit(_) = checked.verdict {
+            if is_discarded {
                 tally.discarded += 1;
                 break;
             }

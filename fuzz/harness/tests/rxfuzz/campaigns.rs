@@ -58,6 +58,7 @@ fn wrong_usage_is_explained() {
     here.write("bad.rules", "rule broken: add(x => x");
     for (arguments, cause) in [
         ("run --time soon", "expected a time"),
+        ("run --count 0", "--count"),
         ("run --shard 0/2 --seed 1", "count from 1"),
         ("run --target arm", "arm"),
         ("run --without floats", "floats"),
@@ -68,4 +69,12 @@ fn wrong_usage_is_explained() {
         assert_has(&here.rxfuzz(arguments, 2).notes, cause);
     }
     assert_has(&here.rxfuzz("--completions bash", 0).results, "--stop-at-first");
+}
+
+#[test]
+fn a_campaign_that_checks_nothing_does_not_pass() {
+    let here = Workspace::new();
+    assert_has(&here.rxfuzz("run --time 1ns --out out", 2).notes, "no program was checked");
+    assert_has(&here.rxfuzz("report out --out report", 1).results, "checked no program");
+    here.rxfuzz("run --seed 1 --count 1 --shard 2/2 --out idle", 0);
 }
