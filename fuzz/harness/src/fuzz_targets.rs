@@ -266,6 +266,13 @@ mod tests {
     }
 
     #[test]
+    #[should_panic(expected = "hang in program, or front end")]
+    fn a_program_with_an_answer_must_end() {
+        let endless = "fn main() { while (true) {} exit(0); }".into();
+        check(&Trial { steps: 1000, ..Trial::new(endless, Expect::answer("", 0), Target::RV64IM) });
+    }
+
+    #[test]
     #[should_panic(expected = "wrong-output")]
     fn a_wrong_answer_is_a_panic() {
         check(&Trial::new("fn main() { exit(1); }".into(), Expect::answer("", 0), Target::RV64IM));

@@ -65,8 +65,10 @@ impl Session<'_> {
         let (steps, is_limit) = (outcome.steps, matches!(outcome.stop, Stop::Limit(_)));
         let answer = answer_of(outcome, &self.trial.source);
         self.record(Engine::Reference, &answer);
+        // A program with a known output is known to end, so a limit there is a disagreement.
+        let is_known_to_end = matches!(self.trial.expect, Expect::Runs { output: Some(_), .. });
         if let Err(symptom) = &answer.end
-            && (is_limit || self.trial.expect == Expect::Unknown)
+            && (is_limit && !is_known_to_end || self.trial.expect == Expect::Unknown)
         {
             return Err(Halt::Unfit(symptom.detail.clone()));
         }

@@ -98,7 +98,7 @@ pub(crate) fn reduce(
 /// A little more than the original takes, since many candidates have lost the end of a loop.
 fn step_limit(trial: &Trial, failure: &Failure) -> u64 {
     let run = || {
-        let program = rxc::analyze(&trial.source, trial.target.xlen).ok()?;
+        let program = rxc::analyze_as(&trial.source, trial.edition, trial.target.xlen).ok()?;
         Some(run_tree(&program, &trial.input, Limits::with_steps(trial.steps)).steps)
     };
     // This is not a worker, so it keeps away from a front end that has failed.
@@ -119,8 +119,13 @@ struct Search<'a> {
 impl Search<'_> {
     /// `false` if there is no way to tell a good candidate.
     fn run(&mut self) -> Result<bool> {
-        let misjudges = matches!(self.failure.kind(), Kind::AcceptsInvalid | Kind::WrongOutput);
-        if self.failure.engine == Engine::Reference && misjudges && !self.adopt_rustc()? {
+        let has_judge = match (self.failure.engine, self.failure.kind()) {
+            (Engine::Reference, Kind::AcceptsInvalid | Kind::WrongOutput) => self.adopt_rustc()?,
+            // A candidate that faults or never ends may be right to.
+            (Engine::Reference, Kind::Trap | Kind::Hang) => false,
+            _ => true,
+        };
+        if !has_judge {
             return Ok(false);
         }
         self.simplify_settings()?;
