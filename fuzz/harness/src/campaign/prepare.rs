@@ -3,7 +3,7 @@
 use super::Runner;
 use crate::failure::{Engine, Kind};
 use crate::outside::Subject;
-use crate::trial::{Expect, Trial};
+use crate::trial::{Expect, Trial, Verdict};
 use crate::worker::Pool;
 use anyhow::{Result, bail};
 use rxc::opt::{PASSES, Pass};
@@ -98,13 +98,15 @@ impl Runner<'_> {
     fn retry_known(&mut self) -> Result<()> {
         let plan = &self.summary.campaign.plan;
         let target = plan.target.unwrap_or(rxc::target::Target::RV64IM);
-        let cases = self.known.cases();
+        let cases = self.known.cases(&plan.engines);
         let trials: Vec<(String, Trial)> =
             cases.map(|(id, case)| (id.to_owned(), case.trial(target, &plan.engines))).collect();
         for (id, trial) in trials {
-            match self.pool.check(&trial)?.verdict.into_failure() {
-                Some(failure) => self.triage(&trial, &failure, None)?,
-                None => self.summary.fixed.push(id),
+            let checked = self.pool.check(&trial)?;
+            match checked.verdict {
+                Verdict::Failed(failure) => self.triage(&trial, &failure, None)?,
+                Verdict::Passed if checked.skipped.is_empty() => self.summary.fixed.push(id),
+                Verdict::Passed | Verdict::Unfit(_) => {}
             }
         }
         Ok(())

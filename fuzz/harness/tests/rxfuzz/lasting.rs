@@ -89,3 +89,15 @@ fn a_full_disk_is_an_error_that_names_the_file() {
     let notes = here.rxfuzz("run --count 5 --out out", 2).notes;
     assert_has(&notes, "summary.json: No space left on device");
 }
+
+#[test]
+fn a_finding_is_fixed_only_if_its_engine_was_asked() {
+    let here = Workspace::new();
+    let findings = json!([{"id": "aa", "engine": "qemu"}, {"id": "bb", "engine": "native"}]);
+    here.write("first/summary.json", json!({"findings": findings}).to_string());
+    for id in ["aa", "bb"] {
+        here.write(&format!("first/findings/{id}/reduced.rx"), "fn main() { exit(0); }");
+    }
+    here.rxfuzz("run --seed 1 --count 1 --known first/summary.json --out later", 0);
+    assert_eq!(here.summary("later")["fixed"], json!(["bb"]));
+}
