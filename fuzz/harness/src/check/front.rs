@@ -101,9 +101,10 @@ impl Session<'_> {
     fn subject_must_reject(&mut self, errors: &Diagnostics) -> Result<(), Halt> {
         let message = &errors.errors()[0].message;
         let mistake: String = message.split('`').step_by(2).collect::<Vec<_>>().join("`_`");
+        let is_rejection = |kind| self.checker.subject.is_some_and(|it| it.rejects_by(kind));
         let symptom = match self.subject_accepts()? {
             Some(Ok(())) => Symptom::new(Kind::AcceptsInvalid, format!("it accepts: {message}")),
-            Some(Err(symptom)) if symptom.kind == Kind::CompilerHang => symptom,
+            Some(Err(symptom)) if !is_rejection(symptom.kind) => symptom,
             _ => return Ok(()),
         };
         // A program with a second mistake would show less.

@@ -255,12 +255,13 @@ impl Checks {
     fn engines(&self) -> Result<Vec<Engine>> {
         let mut engines =
             if self.subject.is_some() { vec![Engine::Subject] } else { Engine::OWN.into() };
-        engines.extend(self.with.iter().map(|tool| match tool {
+        let references = self.with.iter().map(|tool| match tool {
             Tool::Rustc => Engine::Rustc,
             Tool::Qemu => Engine::Qemu,
             Tool::As => Engine::As,
             Tool::Llvm => Engine::Llvm,
-        }));
+        });
+        engines.extend(references.flat_map(Engine::with_prerequisites));
         engines.sort();
         engines.dedup();
         require_tools(&engines)?;

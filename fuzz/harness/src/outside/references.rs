@@ -25,6 +25,7 @@ pub(crate) fn require_tools(engines: &[Engine]) -> Result<()> {
         (Engine::Qemu, "qemu-riscv32", "the Debian package qemu-user"),
         (Engine::As, AS, BINUTILS),
         (Engine::As, LD, BINUTILS),
+        (Engine::Llvm, OPT, "the Debian package llvm-19"),
         (Engine::Llvm, LLC, "the Debian package llvm-19"),
         (Engine::Llvm, AS, BINUTILS),
         (Engine::Llvm, LD, BINUTILS),

@@ -93,7 +93,13 @@ impl Subject {
         self.translate(command.expect("`load` demands one"), trial, &shell.scratch()?)
     }
 
-    /// Compiles, links and runs. Where the subject has no exit codes, its own counts as `right`.
+    /// Whether a compilation that ends so has rejected the program. The judge of 2025 takes a crash
+    /// for that, and the judge of 2026 does not.
+    pub fn rejects_by(&self, kind: Kind) -> bool {
+        kind == Kind::RejectsValid || kind == Kind::CompilerCrash && self.reimu_runtime.is_none()
+    }
+
+    /// Checks, compiles, links and runs. Where the subject has no exit codes, its own counts as `right`.
     pub fn answer(&self, trial: &Trial, right: u8, shell: &Shell) -> Result<Answer> {
         if let Some(runtime) = &self.reimu_runtime {
             return self.judged(trial, runtime, shell);
@@ -101,6 +107,12 @@ impl Subject {
         let (Some(compile), Some(run)) = (&self.compile, &self.run) else {
             bail!("this subject only checks programs");
         };
+        // Otherwise a `check` that refuses everything would pass every test.
+        if self.check.is_some()
+            && let Err(symptom) = self.accepts(trial, shell)?
+        {
+            return Ok(symptom.into());
+        }
         let scratch = shell.scratch()?;
         if let Err(symptom) = self.translate(compile, trial, &scratch)? {
             return Ok(symptom.into());

@@ -74,3 +74,13 @@ fn a_config_that_cannot_work_is_an_error() {
         assert_has(&notes, message);
     }
 }
+
+#[test]
+fn only_status_one_rejects_for_the_judge() {
+    for (ending, status) in [(1, 0), (134, 1)] {
+        let semantic = format!("SEMANTIC = if grep -q missing {{source}}; then exit {ending}; fi");
+        let here = configured(&semantic);
+        here.write("reject/a.rx", "fn main() { missing(); }");
+        rxfuzz(&here, &format!("replay reject {SUBJECT}"), status);
+    }
+}

@@ -55,3 +55,11 @@ fn a_missing_reference_names_its_package() {
         assert_has(&finish(command.env("PATH", here.path("")), 2).notes, package);
     }
 }
+
+#[test]
+fn a_reference_is_asked_beside_a_subject_too() {
+    let here = with_case();
+    here.write("cc.toml", "check = 'true'");
+    let mut command = replay_tampered(&here, "qemu --subject cc.toml", "qemu-riscv64", "echo 0");
+    assert_has(&finish(&mut command, 1).results, "emulator, or qemu");
+}

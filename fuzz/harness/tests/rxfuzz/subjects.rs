@@ -157,3 +157,11 @@ fn a_subject_file_may_come_from_windows_and_its_mistakes_are_named() {
         assert_has(&rxfuzz(&here, "replay a.rx --subject bad.toml", 2).notes, cause);
     }
 }
+
+#[test]
+fn a_check_that_refuses_everything_does_not_pass() {
+    let here = Workspace::new();
+    here.write("a.rx", CASE);
+    here.write("cc.toml", "check = 'false'\ncompile = 'true'\nrun = 'echo 8'");
+    assert_has(&here.rxfuzz("replay a.rx --subject cc.toml", 2).notes, "rejects-valid");
+}
