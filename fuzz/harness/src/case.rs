@@ -5,7 +5,7 @@ use crate::trial::{Expect, Trial};
 use anyhow::{Context, Result, bail};
 use rxc::Edition;
 use rxc::target::Target;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
 const HEADER: &str = "// assay:";
@@ -39,8 +39,7 @@ impl Case {
             .with_context(|| path.display().to_string())?;
         let input = read_optional(&path.with_extension("in"))?.unwrap_or_default();
         let output = read_optional(&path.with_extension("out"))?;
-        let folders = std::path::absolute(path)?;
-        let expect = folders
+        let expect = without_detours(path)?
             .iter()
             .rev()
             .find_map(|folder| expectation(folder.to_str()?))
@@ -140,6 +139,18 @@ impl From<&Trial> for Case {
     }
 }
 
+/// The absolute path, without the folders that a `..` leaves again.
+fn without_detours(path: &Path) -> io::Result<PathBuf> {
+    let mut direct = PathBuf::new();
+    for part in std::path::absolute(path)?.components() {
+        match part {
+            Component::ParentDir => drop(direct.pop()),
+            _ => direct.push(part),
+        }
+    }
+    Ok(direct)
+}
+
 fn header(source: &str) -> Option<&str> {
     source.lines().next()?.trim_start().strip_prefix("//")?.trim_start().strip_prefix("assay:")
 }
@@ -154,6 +165,9 @@ fn expectation(name: &str) -> Option<Expect> {
 
 fn read_optional(path: &Path) -> Result<Option<Vec<u8>>> {
     match fs::read(path) {
+        Ok(bytes) if matches!(bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) => {
+            bail!("{}: the file is encoded as UTF-16; save it as UTF-8", path.display())
+        }
         Ok(bytes) => Ok(Some(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes).to_vec())),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         Err(error) => Err(error).with_context(|| path.display().to_string()),

@@ -22,6 +22,8 @@ fn files_may_be_saved_in_any_style() {
     here.rxfuzz("replay a.rx", 0);
     here.write("b.rx", b"\xff\xfef\0n\0");
     assert_has(&here.rxfuzz("replay b.rx", 2).notes, "UTF-16");
+    here.write("a.out", b"\xff\xfe4\x002\0");
+    assert_has(&here.rxfuzz("replay a.rx", 2).notes, "a.out: the file is encoded as UTF-16");
 }
 
 #[test]
@@ -69,4 +71,13 @@ fn each_executable_is_compared() {
         let results = here.rxfuzz("replay a.rx --rules wrong.rules", 1).results;
         assert_has(&results, &format!("wrong-output in rule dropped\n    {engine}:"));
     }
+}
+
+#[test]
+fn a_folder_that_the_path_leaves_again_says_nothing() {
+    let here = Workspace::new();
+    here.write("accept/a.rx", DOUBLE);
+    here.write("b.rx", "fn main() { exit(0); }");
+    here.write("b.out", "1");
+    assert_has(&here.rxfuzz("replay accept/../b.rx", 1).results, "wrong-output");
 }
