@@ -141,7 +141,7 @@ impl Memory {
             return Ok(frame);
         }
         let frame = self.frames.len();
-        if frame as u64 + PAGE > self.limit {
+        if frame as u64 + PAGE > self.limit || self.frames.try_reserve(PAGE as usize).is_err() {
             return Err(Fault::MemoryLimit);
         }
         self.frames.extend_from_slice(&[0; PAGE as usize]);

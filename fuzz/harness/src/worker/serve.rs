@@ -45,7 +45,9 @@ pub(crate) fn serve(extra_passes: &[Pass]) -> Result<()> {
 }
 
 fn send(reply: &Reply) -> io::Result<()> {
-    let mut line = serde_json::to_vec(reply)?;
+    // A pass's debugging output may have left a line open.
+    let mut line = vec![b'\n'];
+    serde_json::to_writer(&mut line, reply)?;
     line.push(b'\n');
     io::stdout().write_all(&line)
 }
