@@ -31,6 +31,7 @@ pub(super) struct Arguments {
 pub(super) fn run(
     Arguments { before, after, function, compilation, effort }: &Arguments,
 ) -> Result<u8> {
+    // Neither side is optimized, so rules change nothing. A broken file is still an error.
     compilation.rules()?;
     let paths = [before, after];
     // Source is compiled for the width of the IR that it is compared with.

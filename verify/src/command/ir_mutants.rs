@@ -2,10 +2,9 @@
 
 use super::programs::Compilation;
 use super::{Effort, create_folder, work_through, write_file};
-use anyhow::Result;
-
 use crate::Verdict;
 use crate::validate::{Mutant, Sample, Validator};
+use anyhow::{Result, ensure};
 use serde::Serialize;
 use std::fmt;
 use std::path::PathBuf;
@@ -63,6 +62,7 @@ impl fmt::Display for Mutants {
 pub(super) fn run(
     Arguments { count, seed, size, out, compilation, effort }: &Arguments,
 ) -> Result<u8> {
+    ensure!(*count > 0, "with --count 0 there is nothing to check");
     out.as_deref().map(create_folder).transpose()?;
     let rules = compilation.rules()?;
     let settings = rxgen::Settings { size: *size, ..compilation.settings(&rules) };

@@ -3,7 +3,7 @@
 use super::{Effort, create_folder, rules_to_check, work_through, write_file};
 use crate::Verdict;
 use crate::rules::{Mutant, wrong_mutants};
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde::Serialize;
 use std::fmt;
 use std::path::PathBuf;
@@ -83,6 +83,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<u8> {
     let originals = set.iter().filter(|rule| !(arguments.simplifications && rule.is_selection()));
     let mutants: Vec<Mutant> =
         wrong_mutants(originals, arguments.seed).take(arguments.count).collect();
+    ensure!(!mutants.is_empty(), "no wrong mutant was made, so there is nothing to check");
     arguments.out.as_deref().map(create_folder).transpose()?;
     arguments.effort.start_threads()?;
     let trial = |mutant: Mutant| Trial {

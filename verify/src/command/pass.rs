@@ -3,7 +3,7 @@
 use super::programs::{Compilation, Loaded, find_programs};
 use super::{Effort, work_through};
 use crate::validate::{Sample, Table, Validator};
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use rxc::opt::{PASSES, Pass};
 use std::path::{Path, PathBuf};
 
@@ -57,9 +57,7 @@ pub(super) fn run(arguments: &Arguments, own: &[Pass]) -> Result<u8> {
     }
     let mut files = Vec::new();
     for path in paths {
-        let before = files.len();
-        find_programs(path, &mut files)?;
-        ensure!(files.len() > before, "there is no program in {}", path.display());
+        files.extend(find_programs(path)?);
     }
     let samples =
         files.iter().map(|file| Ok(Source::File(Box::new(read_sample(file, compilation)?))));

@@ -1,7 +1,7 @@
 //! The programs that `equiv`, `pass` and `ir-mutants` work on.
 
 use super::add_rule_files;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use rxc::Edition;
 use rxc::ir::{self, Module};
 use rxc::limits::{MAX_IR_BYTES, MAX_SOURCE_BYTES};
@@ -9,6 +9,7 @@ use rxc::rules::RuleSet;
 use rxc::target::{Capability, Target};
 use rxc::tree::Program;
 use std::path::{Path, PathBuf};
+use walkdir::WalkDir;
 
 /// How programs are compiled.
 #[derive(clap::Args)]
@@ -63,8 +64,12 @@ impl Compilation {
             rxc::source::read_file(path, if is_ir { MAX_IR_BYTES } else { MAX_SOURCE_BYTES })
                 .with_context(|| format!("cannot read {name}"))?;
         if !is_ir {
-            let edition = case_setting(&text, "edition=").unwrap_or(self.edition);
-            let target = case_setting(&text, "target=")
+            let place = || format!("{name}:1");
+            let edition = case_setting(&text, "edition=").map(str::parse::<Edition>).transpose();
+            let edition = edition.with_context(place)?.unwrap_or(self.edition);
+            let target = case_setting(&text, "target=").map(str::parse::<Target>).transpose();
+            let target = target
+                .with_context(place)?
                 .or(self.target)
                 .or(suggested)
                 .unwrap_or(edition.default_target());
@@ -86,29 +91,23 @@ impl Compilation {
 }
 
 /// A setting from the first line of a case.
-fn case_setting<T: std::str::FromStr>(text: &str, key: &str) -> Option<T> {
+fn case_setting<'t>(text: &'t str, key: &str) -> Option<&'t str> {
     let comment = text.lines().next()?.trim_start().strip_prefix("//")?;
     let mut settings = comment.trim_start().strip_prefix("assay:")?.split_whitespace();
-    settings.find_map(|setting| setting.strip_prefix(key))?.parse().ok()
+    settings.find_map(|setting| setting.strip_prefix(key))
 }
 
 /// The `.rx` and `.ir` files at or below a path, in order. Folders named `reject` are skipped.
-pub(super) fn find_programs(path: &Path, found: &mut Vec<PathBuf>) -> Result<()> {
-    if !path.is_dir() {
-        found.push(path.to_owned());
-        return Ok(());
-    }
-    let entries =
-        std::fs::read_dir(path).and_then(|entries| entries.map(|it| Ok(it?.path())).collect());
-    let mut entries: Vec<PathBuf> =
-        entries.with_context(|| format!("cannot read {}", path.display()))?;
-    entries.sort();
-    for entry in entries {
-        let is_program = entry.extension().is_some_and(|it| it == "rx" || it == "ir");
-        let is_folder = entry.is_dir() && !entry.is_symlink() && !entry.ends_with("reject");
-        if is_program || is_folder {
-            find_programs(&entry, found)?;
+pub(super) fn find_programs(path: &Path) -> Result<Vec<PathBuf>> {
+    let entries = WalkDir::new(path).sort_by_file_name().into_iter();
+    let mut found = Vec::new();
+    for entry in entries.filter_entry(|it| it.depth() == 0 || it.file_name() != "reject") {
+        let entry = entry.map_err(|error| anyhow!("cannot read {}: {error}", path.display()))?;
+        let is_program = entry.path().extension().is_some_and(|it| it == "rx" || it == "ir");
+        if (is_program || entry.depth() == 0) && !entry.path().is_dir() {
+            found.push(entry.into_path());
         }
     }
-    Ok(())
+    ensure!(!found.is_empty(), "there is no program in {}", path.display());
+    Ok(found)
 }

@@ -57,3 +57,20 @@ fn it_describes_itself() {
     assert!(rxverify(&["rules", "--help"]).stdout.contains("Examples:"));
     assert!(rxverify(&["--completions", "bash"]).stdout.contains("--emit-smt"));
 }
+
+#[test]
+fn checking_no_mutant_is_no_success() {
+    for command in ["mutants", "ir-mutants"] {
+        let run = rxverify(&[command, "--count", "0"]);
+        assert!(run.status == 2 && run.stderr.contains("nothing to check"), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn a_misspelt_target_in_a_case_is_an_error() {
+    let folder = tempfile::tempdir().unwrap();
+    let case = "// assay: target=rv23im\nfn main() { exit(0); }";
+    std::fs::write(folder.path().join("a.rx"), case).unwrap();
+    let run = rxverify(&["pass", "gvn", folder.path().to_str().unwrap()]);
+    assert!(run.status == 2 && run.stderr.contains("a.rx:1"), "{}", run.stderr);
+}
