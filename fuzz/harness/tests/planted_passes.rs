@@ -15,7 +15,8 @@ const FAULT: &str = "RXFUZZ_TEST_FAULT";
 /// A name, the pass, and the kind and culprit of the finding that it must lead to.
 type Planted = (&'static str, fn(&mut Function, &mut Context), Option<[&'static str; 2]>);
 
-const PLANTED: [Planted; 9] = [
+const PLANTED: [Planted; 10] = [
+    ("half_a_line", swap_aloud, None),
     ("harmless", |f, cx| swap_operands(f, cx, Op::Add), None),
     (
         "wrong_value",
@@ -49,6 +50,11 @@ fn swap_operands(function: &mut Function, context: &mut Context, op: Op) {
             function[inst] = Def::op(op, &[right, left]);
         }
     }
+}
+
+fn swap_aloud(function: &mut Function, context: &mut Context) {
+    print!("swapping");
+    swap_operands(function, context, Op::Add);
 }
 
 fn divide_by_zero(function: &mut Function, context: &mut Context) {

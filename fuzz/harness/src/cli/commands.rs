@@ -104,7 +104,10 @@ fn run(arguments: &Run) -> Result<bool> {
         note("interrupted: the same command resumes");
     }
     let is_quiet = summary.new_findings() == 0;
-    ensure!(!(is_quiet && summary.has_checked_nothing()), "no program was checked");
+    ensure!(
+        !(is_quiet && summary.has_checked_nothing()),
+        "no program was checked; the time was too short, or all were discarded"
+    );
     Ok(is_quiet)
 }
 

@@ -1,3 +1,5 @@
+//! Our assembly keeps to REIMU's dialect, and the stand-in for REIMU behaves like it.
+
 use super::*;
 use crate::case::Case;
 use crate::outside::Shell;
