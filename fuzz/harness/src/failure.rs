@@ -1,5 +1,6 @@
 //! Answers, and the ways in which they are wrong.
 
+use rxc::Edition;
 use rxemu::{Fault, Trap};
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -27,6 +28,17 @@ impl Engine {
     /// Ours besides the reference, each after those whose work it builds on.
     pub const OWN: [Engine; 4] =
         [Engine::Ir, Engine::Native, Engine::OptimizedIr, Engine::OptimizedNative];
+
+    /// How this engine's answer differs from `truth`. A case's `.out` file, and a subject in edition
+    /// 2025, are forgiven trailing space.
+    pub fn compare(self, answer: &Answer, truth: &Answer, edition: Edition) -> Result<(), Symptom> {
+        match (self, edition) {
+            (Engine::Expected, _) | (Engine::Subject, Edition::E2025) => {
+                answer.loosened().check(&truth.loosened())
+            }
+            _ => answer.check(truth),
+        }
+    }
 
     /// The engines that must be right before this one can be blamed, and then this one.
     pub fn with_prerequisites(self) -> Vec<Engine> {
@@ -202,6 +214,18 @@ mod tests {
         let symptom = Answer::exited("1\n23\n", 0).check(&Answer::exited("1\n24\n", 0));
         let detail = symptom.unwrap_err().detail;
         assert_eq!(detail, r#"line 2 of the output is "23\n" instead of "24\n""#);
+    }
+
+    #[test]
+    fn only_cases_and_subjects_of_2025_are_forgiven_trailing_space() {
+        let (spaced, truth) = (Answer::exited("1 ", 0), Answer::exited("1", 0));
+        let agrees = |engine: Engine, edition| engine.compare(&spaced, &truth, edition).is_ok();
+        assert!(
+            agrees(Engine::Expected, Edition::E2026) && agrees(Engine::Subject, Edition::E2025)
+        );
+        assert!(
+            !agrees(Engine::Native, Edition::E2025) && !agrees(Engine::Subject, Edition::E2026)
+        );
     }
 
     #[test]

@@ -9,6 +9,7 @@ use crate::storage::{read_json, replace_folder};
 use crate::trial::{Evidence, Listing, Trial};
 use crate::worker::Setup;
 use anyhow::Result;
+use rxc::Edition;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
@@ -86,7 +87,10 @@ impl Finding {
         replace_folder(&out.join(Finding::folder_of(&self.id)), |draft| {
             Case::from(original).save(&draft.join("original.rx"))?;
             Case::from(reduced).save(&draft.join("reduced.rx"))?;
-            fs::write(draft.join(ANSWERS_FILE), serde_json::to_string_pretty(&show(evidence))?)?;
+            fs::write(
+                draft.join(ANSWERS_FILE),
+                serde_json::to_string_pretty(&show(evidence, reduced.edition))?,
+            )?;
             for (stem, listing) in [("before", &evidence.before), ("after", &evidence.after)] {
                 match listing {
                     Some(Listing::Ir(text)) => fs::write(draft.join(format!("{stem}.ir")), text)?,
@@ -112,9 +116,9 @@ impl fmt::Display for Finding {
     }
 }
 
-fn show(evidence: &Evidence) -> Vec<ShownAnswer> {
+fn show(evidence: &Evidence, edition: Edition) -> Vec<ShownAnswer> {
     let reference = evidence.answers.iter().find(|(engine, _)| *engine == Engine::Reference);
-    let truth = reference.map(|(_, answer)| answer.loosened());
+
     let shown = evidence.answers.iter().map(|(engine, answer)| ShownAnswer {
         engine: engine.to_string(),
         output: excerpt(&answer.output, 4000),
@@ -122,7 +126,7 @@ fn show(evidence: &Evidence) -> Vec<ShownAnswer> {
             Ok(code) => format!("exit {code}"),
             Err(symptom) => format!("{}: {}", symptom.kind, symptom.detail),
         },
-        agrees: truth.as_ref().is_some_and(|truth| answer.loosened().check(truth).is_ok()),
+        agrees: reference.is_some_and(|(_, truth)| engine.compare(answer, truth, edition).is_ok()),
     });
     shown.collect()
 }

@@ -5,7 +5,7 @@ use super::front::Truth;
 use super::{Halt, Session, stage};
 use crate::failure::{Answer, Engine, Failure, Kind, Symptom};
 use crate::outside::References;
-use rxc::Edition;
+
 use rxc::ir::Module;
 use rxc::riscv;
 use rxc::target::{Capability, Target, Xlen};
@@ -149,10 +149,7 @@ impl Session<'_> {
             let acceptance = subject.accepts(self.trial, &self.checker.shell)?;
             acceptance.map_or_else(Answer::from, |()| truth.answer.clone())
         };
-        let agreement = match self.trial.edition {
-            Edition::E2025 => answer.loosened().check(&truth.answer.loosened()),
-            Edition::E2026 => answer.check(&truth.answer),
-        };
+        let agreement = Engine::Subject.compare(&answer, &truth.answer, self.trial.edition);
         Ok(Some((answer, agreement)))
     }
 
