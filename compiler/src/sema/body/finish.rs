@@ -51,6 +51,15 @@ impl Finisher<'_, '_, '_> {
         }
     }
 
+    /// Operations on a vector take a reference to it, and need the size of its elements.
+    fn lay_out_elements(&mut self, expr: &Expr) {
+        let sema = &mut *self.body.sema;
+        let held = if let TyKind::Ref(_, target) = sema.types[expr.ty] { target } else { expr.ty };
+        if let TyKind::Vec(element) = sema.types[held] {
+            sema.layout(element, expr.span);
+        }
+    }
+
     /// Whether it is an aggregate of size zero, or stores or borrows `()`.
     fn is_empty_data(&self, ty: Ty) -> bool {
         let types = &self.body.sema.types;
@@ -97,9 +106,7 @@ impl VisitorMut for Finisher<'_, '_, '_> {
         visit::mutable::expr(self, node);
         node.ty = self.body.sema.settle(node.ty);
         self.body.sema.layout(node.ty, node.span);
-        if let TyKind::Vec(element) = self.body.sema.types[node.ty] {
-            self.body.sema.layout(element, node.span);
-        }
+        self.lay_out_elements(node);
         if !node.is_place() {
             self.scratch += self.room(node);
         }
