@@ -5,6 +5,26 @@ use crate::source::Span;
 use crate::syntax::ast::{self, Ident};
 use crate::tree::{Expr, ExprKind, Ty, TyKind};
 
+/// Whether it is an array literal, or a block or an `if` that ends in one.
+fn ends_in_array(expr: &ast::Expr) -> bool {
+    let block_does = |block: &ast::Block| block.tail.as_deref().is_some_and(ends_in_array);
+    match &expr.kind {
+        ast::ExprKind::Array(_) | ast::ExprKind::Repeat(..) => true,
+        ast::ExprKind::Block(block) => block_does(block),
+        ast::ExprKind::If(arms, otherwise) => {
+            arms.iter().map(|(_, body)| body).chain(otherwise.as_deref()).any(block_does)
+        }
+        _ => false,
+    }
+}
+
+fn is_array_behind_borrows(mut expr: &ast::Expr) -> bool {
+    while let ast::ExprKind::Borrow(_, operand) = &expr.kind {
+        expr = operand;
+    }
+    ends_in_array(expr)
+}
+
 impl<'a> Body<'_, 'a> {
     /// The expression as a place: a value is put in a temporary.
     fn place(&mut self, expr: Expr) -> Expr {
@@ -56,10 +76,9 @@ impl<'a> Body<'_, 'a> {
         operand: &'a ast::Expr,
         hint: Option<Ty>,
     ) -> Expr {
-        // The operand may have another type than the hint's target, and be dereferenced to it.
-        let is_array = matches!(operand.kind, ast::ExprKind::Array(_) | ast::ExprKind::Repeat(..));
+        // Any other operand may differ from the hint's target, and be dereferenced to it.
         let hint = hint
-            .filter(|_| is_array && !self.sema.portable)
+            .filter(|_| !self.sema.portable && is_array_behind_borrows(operand))
             .and_then(|ty| self.sema.dereferenced(ty));
         let operand = self.check(operand, hint);
         self.borrow(mutable, operand)
