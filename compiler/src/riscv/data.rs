@@ -19,17 +19,22 @@ pub(super) struct Constants {
 
 const TEXT_HEADER_WORDS: u32 = 3;
 
+/// The bytes that an object takes in the section, with its padding.
+pub(super) fn size(object: &Data, xlen: Xlen) -> u64 {
+    let unpadded = match object {
+        Data::Text(text) => u64::from(TEXT_HEADER_WORDS * xlen.bytes()) + text.len() as u64,
+        Data::Cells { size, .. } => u64::from(*size),
+    };
+    unpadded.next_multiple_of(xlen.bytes().into())
+}
+
 impl Constants {
     pub fn new(data: &IndexVec<DataId, Data>, xlen: Xlen) -> Constants {
         let mut end: u32 = 0;
         let mut starts: IndexVec<DataId, u32> = IndexVec::with_capacity(data.len());
         for object in data.iter() {
             starts.push(end);
-            let size = match object {
-                Data::Text(text) => TEXT_HEADER_WORDS * xlen.bytes() + text.len() as u32,
-                Data::Cells { size, .. } => *size,
-            };
-            end += size.next_multiple_of(xlen.bytes());
+            end += size(object, xlen) as u32;
         }
         let mut constants = Constants { bytes: vec![0; end as usize], starts, addresses: vec![] };
         for (id, object) in data.iter_enumerated() {

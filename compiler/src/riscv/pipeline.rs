@@ -9,9 +9,10 @@ use super::prepare::prepare;
 use super::runtime::Platform;
 use super::select::{Environment, select};
 use super::shrink_wrap::Parts;
-use super::{Inst, Program, Reg, Routine, Symbol, allocate, checker};
+use super::{Inst, Program, Reg, Routine, Symbol, allocate, checker, data};
 use crate::context::Context;
 use crate::ir::{CallGraph, FuncId, Function, Module};
+use crate::limits::SIZE_BOUND;
 use crate::target::Xlen;
 use index_vec::{IndexVec, index_vec};
 
@@ -47,6 +48,9 @@ pub enum BackendError {
     /// A function's variables take 2 GiB or more.
     #[error("the stack frame of `{0}` is larger than the limit of 2 GiB")]
     FrameTooLarge(String),
+    /// The constant objects together are too large to be given addresses.
+    #[error("the constant data must be below the limit of {SIZE_BOUND} bytes")]
+    DataTooLarge,
     /// The checker has found a bug in the register allocator.
     #[error("wrong register allocation in `{function}`: {problem}")]
     WrongAllocation {
@@ -82,6 +86,9 @@ pub(super) fn compile_on(
         .find("main")
         .filter(|&main| module.functions[main].params().is_empty())
         .ok_or(BackendError::NoMain)?;
+    if module.data.iter().map(|object| data::size(object, module.xlen)).sum::<u64>() >= SIZE_BOUND {
+        return Err(BackendError::DataTooLarge);
+    }
     let mut clobbers = index_vec![Reg::CALLER_SAVED; module.functions.len()];
     let mut routines: IndexVec<FuncId, Routine> = module
         .functions
