@@ -1,6 +1,6 @@
 //! Which functions call which.
 
-use super::{Callee, Def, FuncId, Function, Module, Value};
+use super::{FuncId, Module, postorder};
 use index_vec::{IndexVec, index_vec};
 
 /// The call graph of a module.
@@ -16,19 +16,15 @@ impl CallGraph {
     /// Builds the graph and groups it by Kosaraju's algorithm.
     pub fn new(module: &Module) -> CallGraph {
         let count = module.functions.len();
-        let callees: IndexVec<FuncId, Vec<FuncId>> = module
-            .functions
-            .iter()
-            .map(|function| function.insts().filter_map(|inst| function.callee(inst)).collect())
-            .collect();
+        let callees: IndexVec<FuncId, Vec<FuncId>> =
+            module.functions.iter().map(|function| function.callees().collect()).collect();
         let mut callers = vec![Vec::new(); count];
         for (caller, called) in callees.iter_enumerated() {
             called.iter().for_each(|callee| callers[callee.index()].push(caller.index()));
         }
         // An extra node leads to every function.
         callers.push((0..count).collect());
-        let finished =
-            super::postorder(count + 1, count, |node, nth| callers[node].get(nth).copied());
+        let finished = postorder(count + 1, count, |node, nth| callers[node].get(nth).copied());
 
         let mut group_of = index_vec![usize::MAX; count];
         let mut groups = Vec::new();
@@ -57,19 +53,5 @@ impl CallGraph {
     /// Whether the two are one function, or can call each other.
     pub fn same_group(&self, first: FuncId, second: FuncId) -> bool {
         self.group_of[first] == self.group_of[second]
-    }
-}
-
-impl Function {
-    /// The function of the module that the instruction calls, if it calls one.
-    #[inline]
-    pub fn callee(&self, inst: Value) -> Option<FuncId> {
-        match &self[inst] {
-            Def::Call(call) => match call.callee {
-                Callee::Function(id) => Some(id),
-                Callee::Builtin(_) => None,
-            },
-            _ => None,
-        }
     }
 }

@@ -1,6 +1,6 @@
 //! Predecessors and dominators of a tidy function.
 
-use super::{Block, Def, Edge, Function, Terminator, Value};
+use super::{Block, Edge, Function, Terminator, Value, immediate_dominators};
 use index_vec::IndexVec;
 use std::ops::{Index, IndexMut};
 
@@ -113,34 +113,6 @@ impl Cfg {
     }
 }
 
-/// Cooper, Harvey and Kennedy's iteration, for nodes numbered in reverse postorder. Listing the
-/// predecessors last to first keeps it linear on long `else if` chains.
-pub(crate) fn immediate_dominators<Preds: Iterator<Item = usize>>(
-    count: usize,
-    preds: impl Fn(usize) -> Preds,
-) -> Vec<usize> {
-    const UNSEEN: usize = usize::MAX;
-    let mut idom = vec![UNSEEN; count];
-    idom[0] = 0;
-    loop {
-        let mut changed = false;
-        for node in 1..count {
-            let seen = preds(node).filter(|&pred| idom[pred] != UNSEEN);
-            let common = seen.reduce(|mut a, mut b| {
-                while a != b {
-                    if a > b { a = idom[a] } else { b = idom[b] }
-                }
-                a
-            });
-            let common = common.expect("in reverse postorder a predecessor comes first");
-            changed |= std::mem::replace(&mut idom[node], common) != common;
-        }
-        if !changed {
-            return idom;
-        }
-    }
-}
-
 impl Function {
     /// The edges out of `block`.
     pub fn edges_from(&self, from: Block) -> impl Iterator<Item = EdgeId> + use<> {
@@ -179,43 +151,6 @@ impl Function {
         let onward = std::mem::replace(&mut self[edge], Edge::new(middle, &[]));
         self[middle].end = Terminator::Jump(onward);
         middle
-    }
-
-    /// The block that defines each value. Floating values count as the entry block's.
-    pub fn defining_blocks(&self) -> IndexVec<Value, Block> {
-        let mut table = self.value_table(Self::ENTRY);
-        for block in self.blocks.indices() {
-            self.each_definition(block, |value| table[value] = block);
-        }
-        table
-    }
-
-    /// Visits the parameters, instructions and second results of a block, in order.
-    #[inline]
-    pub fn each_definition(&self, block: Block, mut visit: impl FnMut(Value)) {
-        self[block].params.iter().copied().for_each(&mut visit);
-        for &inst in &self[block].insts {
-            visit(inst);
-            if let Def::Call(call) = &self[inst] {
-                call.second.into_iter().for_each(&mut visit);
-            }
-        }
-    }
-
-    /// Visits every operand of a block's instructions and of its terminator.
-    #[inline]
-    pub fn each_use(&self, block: Block, mut visit: impl FnMut(Value)) {
-        self[block].insts.iter().for_each(|&inst| self[inst].each_operand(&mut visit));
-        self[block].end.each_operand(visit);
-    }
-
-    /// How often each value is an operand.
-    pub fn use_counts(&self) -> IndexVec<Value, u32> {
-        let mut counts = self.value_table(0);
-        for block in self.blocks.indices() {
-            self.each_use(block, |value| counts[value] += 1);
-        }
-        counts
     }
 }
 

@@ -1,27 +1,10 @@
 //! A function: its arenas, and the ways to build and edit them.
 
-use super::{DataId, Def, Op, Terminator, Type};
+use super::{Block, Callee, DataId, Def, FuncId, Op, Slot, Terminator, Type, Value};
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::ops::{Index, IndexMut};
-
-index_vec::define_index_type! {
-    /// An SSA value or an instruction of a function.
-    pub struct Value = u32;
-    DISABLE_MAX_INDEX_CHECK = true;
-}
-
-index_vec::define_index_type! {
-    /// A basic block of a function.
-    pub struct Block = u32;
-    DISABLE_MAX_INDEX_CHECK = true;
-}
-
-index_vec::define_index_type! {
-    /// A stack slot of a function.
-    pub struct Slot = u32;
-}
 
 /// An object that is created unwritten when its function is entered, and dies when that returns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -131,6 +114,23 @@ impl Function {
             Def::Const(number) => Some(number),
             _ => None,
         }
+    }
+
+    /// The function of the module that the instruction calls, if it calls one.
+    #[inline]
+    pub fn callee(&self, inst: Value) -> Option<FuncId> {
+        match &self[inst] {
+            Def::Call(call) => match call.callee {
+                Callee::Function(id) => Some(id),
+                Callee::Builtin(_) => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// The callee of each call of a function of the module, in order and with repeats.
+    pub(crate) fn callees(&self) -> impl Iterator<Item = FuncId> {
+        self.insts().filter_map(|inst| self.callee(inst))
     }
 
     /// The second result, if the instruction is a call that has one.

@@ -1,18 +1,8 @@
 //! A whole program: functions and constant data.
 
-use super::{Function, Type};
+use super::{Builtin, Callee, DataId, Def, FuncId, Function, Type};
 use crate::target::Xlen;
 use index_vec::IndexVec;
-
-index_vec::define_index_type! {
-    /// A function of a module. Passes may renumber functions; names are stable.
-    pub struct FuncId = u32;
-}
-
-index_vec::define_index_type! {
-    /// A constant object of a module.
-    pub struct DataId = u32;
-}
 
 /// A program. It starts at the function `main`, and ends with status 0 if that returns.
 #[derive(Clone, Debug)]
@@ -52,6 +42,15 @@ impl Module {
     /// A module with nothing in it.
     pub fn new(xlen: Xlen) -> Module {
         Module { xlen, functions: IndexVec::new(), data: IndexVec::new() }
+    }
+
+    /// Whether any function calls a builtin that is `wanted`.
+    pub(crate) fn calls_builtin(&self, wanted: impl Fn(Builtin) -> bool) -> bool {
+        let mut defs = self.functions.iter().flat_map(|code| code.insts().map(|inst| &code[inst]));
+        defs.any(|def| match def {
+            Def::Call(call) => matches!(call.callee, Callee::Builtin(builtin) if wanted(builtin)),
+            _ => false,
+        })
     }
 
     /// The function of this name.

@@ -54,7 +54,7 @@ impl Module {
         let mut numbers = function.value_table(None);
         let mut count = 0;
         let mut number = |value: Value| {
-            if function.ty(value) != Type::Void && is_listed(function, value) {
+            if function.ty(value) != Type::Void && !function[value].is_gone() {
                 numbers[value] = Some(count);
                 count += 1;
             }
@@ -68,11 +68,6 @@ impl Module {
         }
         Listing { module: self, function, numbers }
     }
-}
-
-/// Inside a pass, blocks still hold what has been replaced or deleted.
-fn is_listed(function: &Function, value: Value) -> bool {
-    !matches!(function[value], Def::Alias(_) | Def::Removed)
 }
 
 fn list(items: impl Iterator<Item = String>) -> String {
@@ -206,7 +201,7 @@ impl Display for Listing<'_> {
                 number if block.params.is_empty() => writeln!(f, "b{number}:")?,
                 number => writeln!(f, "b{number}({}):", self.declarations(&block.params))?,
             }
-            for &inst in block.insts.iter().filter(|&&inst| is_listed(function, inst)) {
+            for &inst in block.insts.iter().filter(|&&inst| !function[inst].is_gone()) {
                 writeln!(f, "    {}", self.inst(inst))?;
             }
             writeln!(f, "    {}", self.end(id))?;

@@ -1,6 +1,6 @@
 //! Restores the form that analyses assume, after a pass has edited a function.
 
-use super::{Block, Def, Function, Value};
+use super::{Block, Def, Function, Value, postorder};
 use index_vec::IndexVec;
 use std::mem::{replace, take};
 
@@ -96,32 +96,4 @@ impl Function {
         }
         self.blocks = blocks;
     }
-}
-
-/// The nodes that `root` reaches, each after its descendants. `successor(node, n)` is the nth.
-pub(crate) fn postorder(
-    nodes: usize,
-    root: usize,
-    successor: impl Fn(usize, usize) -> Option<usize>,
-) -> Vec<usize> {
-    let mut seen = vec![false; nodes];
-    let mut order = Vec::with_capacity(nodes);
-    let mut path = Vec::with_capacity(nodes);
-    path.push((root, 0));
-    seen[root] = true;
-    while let Some((node, explored)) = path.last_mut() {
-        match successor(*node, *explored) {
-            Some(next) => {
-                *explored += 1;
-                if !replace(&mut seen[next], true) {
-                    path.push((next, 0));
-                }
-            }
-            None => {
-                order.push(*node);
-                path.pop();
-            }
-        }
-    }
-    order
 }

@@ -9,7 +9,7 @@
 mod data;
 mod function;
 
-use crate::ir::{Builtin, Callee, Def, Function, Module, Type};
+use crate::ir::{Builtin, Def, Function, Module, Type};
 use crate::target::Xlen;
 use function::{FunctionPrinter, result_type};
 use std::fmt::{self, Display, Formatter};
@@ -66,20 +66,13 @@ fn write_support(f: &mut Formatter, module: &Module) -> fmt::Result {
             include(&FILL.replace("CELL", type_name(ty)))?;
         }
     }
-    if calls_builtin(module, |builtin| builtin == Builtin::Allocate) {
+    if module.calls_builtin(|builtin| builtin == Builtin::Allocate) {
         include(HEAP)?;
     }
-    if calls_builtin(module, |builtin| builtin != Builtin::Allocate && !is_direct(builtin)) {
+    if module.calls_builtin(|builtin| builtin != Builtin::Allocate && !is_direct(builtin)) {
         include(TEXTS)?;
     }
     Ok(())
-}
-
-fn calls_builtin(module: &Module, wanted: fn(Builtin) -> bool) -> bool {
-    has_inst(module, |_, def| match def {
-        Def::Call(call) => matches!(call.callee, Callee::Builtin(builtin) if wanted(builtin)),
-        _ => false,
-    })
 }
 
 fn has_inst(module: &Module, wanted: impl Fn(&Function, &Def) -> bool) -> bool {

@@ -6,9 +6,8 @@ use index_vec::{IndexVec, index_vec};
 
 pub fn run(module: &mut Module, context: &mut Context) {
     let Some(main) = module.find("main") else { return };
-    let callees: Vec<Vec<FuncId>> = (module.functions.iter())
-        .map(|function| function.insts().filter_map(|inst| function.callee(inst)).collect())
-        .collect();
+    let callees: Vec<Vec<FuncId>> =
+        (module.functions.iter()).map(|function| function.callees().collect()).collect();
     let count = callees.len();
     let mut kept =
         postorder(count, main.index(), |f, nth| callees[f].get(nth).map(|id| id.index()));

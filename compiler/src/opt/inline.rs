@@ -158,9 +158,7 @@ impl Plan {
                 chosen.push(inst);
                 let body = &module.functions[callee];
                 if self.call_counts[callee] > 1 {
-                    body.insts()
-                        .filter_map(|i| body.callee(i))
-                        .for_each(|f| self.call_counts[f] += 1);
+                    body.callees().for_each(|f| self.call_counts[f] += 1);
                 }
             }
         }

@@ -109,8 +109,7 @@ fn place_values(
         ensure(places[value].replace(at).is_none(), "a value is listed twice")
     };
     let is_inst = |def: &Def| {
-        let is_leftover = matches!(def, Def::Alias(_) | Def::Removed);
-        !(is_leftover || def.is_floating() || matches!(def, Def::Param | Def::SecondResult))
+        !(def.is_gone() || def.is_floating() || matches!(def, Def::Param | Def::SecondResult))
     };
     let mut operands_exist = true;
     let mut note = |operand: Value| operands_exist &= operand.index() < function.value_count();
