@@ -2,6 +2,17 @@
 
 use super::Limit;
 
+/// One act of input or output.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Event {
+    /// This integer was read.
+    ReadInt(i32),
+    /// This line was read.
+    ReadLine(Vec<u8>),
+    /// These bytes were written.
+    Wrote(Vec<u8>),
+}
+
 /// The unread input and the output so far.
 pub(super) struct Console<'a> {
     input: &'a [u8],

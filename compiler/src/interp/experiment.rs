@@ -2,7 +2,7 @@
 
 use super::machine::Machine;
 use super::memory::{ObjectId, Scalar};
-use super::{Limits, Stop};
+use super::{Event, Limits, Stop};
 use crate::ir::{DataId, Function, Module, Type};
 
 /// A value, described without reference to one run.
@@ -48,17 +48,6 @@ pub struct Experiment {
     pub objects: Vec<Object>,
     /// Standard input.
     pub input: Vec<u8>,
-}
-
-/// One act of input or output.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Event {
-    /// This integer was read.
-    ReadInt(i32),
-    /// This line was read.
-    ReadLine(Vec<u8>),
-    /// These bytes were written.
-    Wrote(Vec<u8>),
 }
 
 /// What a call did.

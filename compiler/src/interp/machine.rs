@@ -5,8 +5,9 @@
 
 use super::console::Console;
 use super::memory::{Memory, Scalar};
+use super::outcome::Halt;
 use super::texts::Texts;
-use super::{Event, Fault, FaultKind, Limit, Limits, Outcome, Site, Stop};
+use super::{Event, FaultKind, Limit, Limits, Outcome, Site, Stop};
 use crate::ir::{
     BlockData, Builtin, Call, Callee, Data, DataId, Def, Edge, Function, Initial, Module,
     Terminator, Type, Value,
@@ -22,39 +23,13 @@ pub fn run_ir(module: &Module, input: &[u8], limits: Limits) -> Outcome {
     let mut machine = Machine::new(module, input, limits);
     let stop = match main.filter(|main| main.params().is_empty()) {
         Some(main) => machine.run(main, &[]).err().unwrap_or(Stop::Exit(0)),
-        None => Halt::Fault(FaultKind::NoMain).inside("main"),
+        None => stop_inside(FaultKind::NoMain.into(), "main"),
     };
     Outcome { steps: machine.steps, output: machine.console.into_output(), stop }
 }
 
-/// A [`Stop`] that is cheap to return, since it does not know its site yet.
-#[derive(Clone, Copy)]
-enum Halt {
-    Exit(u8),
-    Fault(FaultKind),
-    Limit(Limit),
-}
-
-impl Halt {
-    fn inside(self, function: &str) -> Stop {
-        match self {
-            Halt::Exit(status) => Stop::Exit(status),
-            Halt::Fault(kind) => Stop::Fault(Fault { kind, site: Site::Function(function.into()) }),
-            Halt::Limit(limit) => Stop::Limit(limit),
-        }
-    }
-}
-
-impl From<FaultKind> for Halt {
-    fn from(kind: FaultKind) -> Halt {
-        Halt::Fault(kind)
-    }
-}
-
-impl From<Limit> for Halt {
-    fn from(limit: Limit) -> Halt {
-        Halt::Limit(limit)
-    }
+fn stop_inside(halt: Halt, function: &str) -> Stop {
+    halt.at(|| Site::Function(function.into()))
 }
 
 /// A call in progress.
@@ -133,8 +108,9 @@ impl<'a> Machine<'a> {
         args: &[Scalar],
     ) -> Result<Vec<Scalar>, Stop> {
         self.passed = args.to_vec();
-        let mut frame = self.enter(function, 0).map_err(|halt| halt.inside(&function.name))?;
-        self.run_from(&mut frame).map_err(|halt| halt.inside(&frame.function.name))?;
+        let mut frame =
+            self.enter(function, 0).map_err(|halt| stop_inside(halt, &function.name))?;
+        self.run_from(&mut frame).map_err(|halt| stop_inside(halt, &frame.function.name))?;
         Ok(std::mem::take(&mut self.passed))
     }
 

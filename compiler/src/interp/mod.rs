@@ -10,7 +10,8 @@ mod outcome;
 mod reference;
 mod texts;
 
-pub use experiment::{Datum, Event, Experiment, Object, Observation, run_function};
+pub use console::Event;
+pub use experiment::{Datum, Experiment, Object, Observation, run_function};
 pub use machine::run_ir;
 pub use outcome::{Fault, FaultKind, Limit, Limits, Outcome, Site, Stop};
 pub use reference::{Coverage, run_tree, run_tree_with_coverage};

@@ -59,6 +59,37 @@ impl From<Limit> for Stop {
     }
 }
 
+/// A [`Stop`] that is cheap to return, since it does not know its site yet.
+#[derive(Clone, Copy)]
+pub(super) enum Halt {
+    Exit(u8),
+    Fault(FaultKind),
+    Limit(Limit),
+}
+
+impl Halt {
+    /// The stop that it is, if it happened at `site`.
+    pub(super) fn at(self, site: impl FnOnce() -> Site) -> Stop {
+        match self {
+            Halt::Exit(status) => Stop::Exit(status),
+            Halt::Fault(kind) => Stop::Fault(Fault { kind, site: site() }),
+            Halt::Limit(limit) => Stop::Limit(limit),
+        }
+    }
+}
+
+impl From<FaultKind> for Halt {
+    fn from(kind: FaultKind) -> Halt {
+        Halt::Fault(kind)
+    }
+}
+
+impl From<Limit> for Halt {
+    fn from(limit: Limit) -> Halt {
+        Halt::Limit(limit)
+    }
+}
+
 /// One of the [`Limits`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Limit {

@@ -130,7 +130,7 @@ impl Builder<'_, '_> {
 
     /// `while`, or `loop` if there is no condition.
     #[inline(never)]
-    pub(super) fn repeat(
+    pub(super) fn emit_loop(
         &mut self,
         condition: Option<&Expr>,
         body: &Expr,

@@ -113,8 +113,8 @@ impl Builder<'_, '_> {
             ExprKind::If(arms, otherwise) => {
                 self.conditional(arms, otherwise.as_deref(), expr.ty, to)
             }
-            ExprKind::While(condition, body) => self.repeat(Some(condition), body, expr.ty, to),
-            ExprKind::Loop(body) => self.repeat(None, body, expr.ty, to),
+            ExprKind::While(condition, body) => self.emit_loop(Some(condition), body, expr.ty, to),
+            ExprKind::Loop(body) => self.emit_loop(None, body, expr.ty, to),
             ExprKind::Break(value) => self.leave_loop(value),
             ExprKind::Continue => self.restart_loop(),
             ExprKind::Return(value) => self.return_value(value),

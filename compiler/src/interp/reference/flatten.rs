@@ -178,8 +178,8 @@ impl Flattener<'_> {
             }
             ExprKind::Block(block) => self.block(block, expr.span, to),
             ExprKind::If(arms, otherwise) => self.conditional(arms, otherwise.as_deref(), to),
-            ExprKind::While(condition, body) => self.repeat(Some(condition), body, to),
-            ExprKind::Loop(body) => self.repeat(None, body, to),
+            ExprKind::While(condition, body) => self.emit_loop(Some(condition), body, to),
+            ExprKind::Loop(body) => self.emit_loop(None, body, to),
             ExprKind::Break(value) => self.leave_iteration(Some(value)),
             ExprKind::Continue => self.leave_iteration(None),
             ExprKind::Return(value) => self.leave(value),
@@ -344,7 +344,7 @@ impl Flattener<'_> {
     }
 
     #[inline(never)]
-    fn repeat(&mut self, condition: Option<&Expr>, body: &Expr, result: Cell) {
+    fn emit_loop(&mut self, condition: Option<&Expr>, body: &Expr, result: Cell) {
         let head = self.here();
         let exits = condition.map_or(Pending::new(), |condition| self.jump_when(condition, false));
         self.loops.push(Loop { head, exits, result, owned: self.owned });

@@ -4,21 +4,13 @@
 //! and its capacity. Cells are never used again, and a buffer that has been outgrown loses its
 //! owner, so whatever still points into it dangles.
 
-use super::run::{FOR_EVER, Halt, Machine, NOBODY, require};
+use super::run::{FOR_EVER, HEAP_START, Heap, Machine, NOBODY, require};
+use crate::interp::outcome::Halt;
 use crate::interp::{FaultKind, Limit};
 use crate::tree::HeapOp;
 
-/// The address of the first cell. The stack stays below it.
-pub(super) const START: usize = 1 << 31;
-
 const LENGTH: usize = 1;
 const CAPACITY: usize = 2;
-
-#[derive(Default)]
-pub(super) struct Heap {
-    pub cells: Vec<u64>,
-    pub owners: Vec<u32>,
-}
 
 fn address(reference: u64) -> usize {
     reference as u32 as usize
@@ -89,7 +81,7 @@ impl Machine<'_> {
         if length == self.read(vector + CAPACITY) {
             let capacity = if length == 0 { HeapOp::FIRST_CAPACITY.into() } else { 2 * length };
             let buffer = self.copy_of_buffer(vector, capacity, stride)?;
-            if let Some(old) = address(self.read(vector)).checked_sub(START) {
+            if let Some(old) = address(self.read(vector)).checked_sub(HEAP_START) {
                 self.heap.owners[old..][..length as usize * stride as usize].fill(NOBODY);
             }
             self.write(vector, buffer);
@@ -116,7 +108,7 @@ impl Machine<'_> {
     fn allocate(&mut self, count: u64) -> Result<u64, Limit> {
         let Heap { cells, owners } = &mut self.heap;
         let (start, allowed) = (cells.len(), self.limits.memory / size_of::<u64>() as u64);
-        if start as u64 + count >= allowed.min(START as u64)
+        if start as u64 + count >= allowed.min(HEAP_START as u64)
             || cells.try_reserve(count as usize).is_err()
             || owners.try_reserve(count as usize).is_err()
         {
@@ -124,6 +116,6 @@ impl Machine<'_> {
         }
         cells.resize(start + count as usize, 0);
         owners.resize(cells.len(), FOR_EVER);
-        Ok(u64::from(FOR_EVER) << 32 | (START + start) as u64)
+        Ok(u64::from(FOR_EVER) << 32 | (HEAP_START + start) as u64)
     }
 }

@@ -2,9 +2,9 @@
 
 use super::Coverage;
 use super::code::{Birth, Cell, Code, Range, Step};
-use super::heap::{self, Heap};
 use super::services::Services;
-use crate::interp::{Fault, FaultKind, Limit, Limits, Outcome, Site, Stop};
+use crate::interp::outcome::Halt;
+use crate::interp::{FaultKind, Limit, Limits, Outcome, Site};
 use crate::tree::{FnId, Intrinsic, Program};
 use std::ops;
 
@@ -14,21 +14,10 @@ const UNWRITTEN: u32 = 1;
 pub(super) const NOBODY: u32 = 0;
 /// The owner of constants.
 pub(super) const FOR_EVER: u32 = 2;
+/// The address of the first cell of the heap. The stack stays below it.
+pub(super) const HEAP_START: usize = 1 << 31;
 /// How many cells a block operation handles for the price of one step.
 const CELLS_PER_STEP: u32 = 8;
-
-/// Why the loop ended. A fault gets its place afterwards.
-pub(super) enum Halt {
-    Exit(u8),
-    Fault(FaultKind),
-    Limit(Limit),
-}
-
-impl From<Limit> for Halt {
-    fn from(limit: Limit) -> Halt {
-        Halt::Limit(limit)
-    }
-}
 
 pub(super) fn run(
     program: &Program,
@@ -51,14 +40,10 @@ pub(super) fn run(
     };
     let mut cursor = Cursor { next: 0, frame: machine.memory.len(), steps: 0 };
     let Err(halt) = machine.execute(&code, program.main, &mut cursor);
-    let stop = match halt {
-        Halt::Exit(status) => Stop::Exit(status),
-        Halt::Limit(limit) => Stop::Limit(limit),
-        Halt::Fault(kind) => {
-            let span = code.spans[cursor.next - 1];
-            Stop::Fault(Fault { kind, site: Site::Source(span.start..span.end) })
-        }
-    };
+    let stop = halt.at(|| {
+        let span = code.spans[cursor.next - 1];
+        Site::Source(span.start..span.end)
+    });
     let mut coverage = Coverage::new();
     for ((step, span), reached) in code.steps.iter().zip(code.spans).zip(machine.reached) {
         if let Step::Cover = step {
@@ -83,6 +68,12 @@ struct Call {
     /// How many owned variables and temporaries its callers have.
     variables: usize,
     temporaries: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Heap {
+    pub cells: Vec<u64>,
+    pub owners: Vec<u32>,
 }
 
 pub(super) struct Machine<'a> {
@@ -256,7 +247,7 @@ impl Machine<'_> {
 
     #[inline(always)]
     pub fn read(&self, address: usize) -> u64 {
-        match address.checked_sub(heap::START) {
+        match address.checked_sub(HEAP_START) {
             None => self.memory[address],
             Some(position) => self.heap.cells[position],
         }
@@ -264,7 +255,7 @@ impl Machine<'_> {
 
     #[inline(always)]
     pub fn write(&mut self, address: usize, value: u64) {
-        match address.checked_sub(heap::START) {
+        match address.checked_sub(HEAP_START) {
             None => self.memory[address] = value,
             Some(position) => self.heap.cells[position] = value,
         }
@@ -272,7 +263,7 @@ impl Machine<'_> {
 
     #[inline(always)]
     fn owner(&self, address: usize) -> u32 {
-        match address.checked_sub(heap::START) {
+        match address.checked_sub(HEAP_START) {
             None => self.owners[address] & !UNWRITTEN,
             Some(position) => self.heap.owners[position],
         }
@@ -292,7 +283,7 @@ impl Machine<'_> {
 
     /// The two ranges may overlap only if the destination starts no later than the source.
     pub fn copy(&mut self, to: usize, from: usize, size: u32) {
-        if to.max(from) < heap::START {
+        if to.max(from) < HEAP_START {
             self.memory.copy_within(from..from + size as usize, to);
         } else {
             (0..size as usize).for_each(|cell| self.write(to + cell, self.read(from + cell)));
@@ -343,7 +334,7 @@ impl Machine<'_> {
     #[cold]
     fn grow(&mut self, cells: usize) -> Result<(), Limit> {
         let extra = cells - self.memory.len();
-        let allowed = (self.limits.memory / size_of::<u64>() as u64).min(heap::START as u64);
+        let allowed = (self.limits.memory / size_of::<u64>() as u64).min(HEAP_START as u64);
         if cells as u64 > allowed
             || self.memory.try_reserve(extra).is_err()
             || self.owners.try_reserve(extra).is_err()

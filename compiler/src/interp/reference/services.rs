@@ -1,8 +1,8 @@
 //! Input, output and texts for the reference interpreter. A cell holds a text by its number.
 
 use super::code::Range;
-use super::run::Halt;
 use crate::interp::console::Console;
+use crate::interp::outcome::Halt;
 use crate::interp::{FaultKind, Limit, Limits};
 use crate::tree::{Intrinsic, Program};
 
