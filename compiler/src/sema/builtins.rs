@@ -2,10 +2,10 @@
 
 use super::Sema;
 use super::derives::Derive;
-use super::symbols::Signature;
 use crate::Edition;
 use crate::tree::{HeapOp, IntType, Intrinsic, Ty, TyKind, Types};
 use Slot::Is;
+use std::rc::Rc;
 
 /// Where a built-in function is found.
 #[derive(Clone, Copy, PartialEq)]
@@ -149,11 +149,15 @@ impl Builtin {
 
     /// Whether a `const fn` may call it.
     pub fn is_const(&self) -> bool {
-        self.receiver.is_some() && matches!(self.result, Is(Ty::USIZE | Ty::STR_REF | Ty::STR_MUT))
+        self.is_method() && matches!(self.result, Is(Ty::USIZE | Ty::STR_REF | Ty::STR_MUT))
     }
 
-    /// Its signature as a member of `owner`.
-    pub fn signature(&self, types: &mut Types, owner: Ty) -> Signature {
+    pub fn is_method(&self) -> bool {
+        self.receiver.is_some()
+    }
+
+    /// The types of its parameters, the receiver first, and of its result, as a member of `owner`.
+    pub fn types(&self, types: &mut Types, owner: Ty) -> (Rc<[Ty]>, Ty) {
         let receiver = self.receiver.map(|mutable| types.intern(TyKind::Ref(mutable, owner)));
         let fill = |slot: &Slot| match *slot {
             Is(ty) => ty,
@@ -161,7 +165,7 @@ impl Builtin {
             Slot::Content => types.content(owner).expect("a box or a vector"),
         };
         let params = receiver.into_iter().chain(self.params.iter().map(fill)).collect();
-        Signature { has_self: receiver.is_some(), params, result: fill(&self.result) }
+        (params, fill(&self.result))
     }
 }
 

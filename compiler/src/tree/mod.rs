@@ -6,9 +6,9 @@
 pub(crate) mod arithmetic;
 mod display;
 mod fold;
-mod meaning;
 mod program;
 mod simplify;
+mod to_ir;
 mod types;
 pub mod visit;
 

@@ -71,6 +71,13 @@ impl<'a> Body<'_, 'a> {
         (stmt, Expr { kind: ExprKind::Local(local), ty, span })
     }
 
+    /// A hidden variable that `stmts` initialises.
+    pub(super) fn keep(&mut self, stmts: &mut Vec<Stmt>, value: Expr, mutable: bool) -> Expr {
+        let (stmt, variable) = self.hidden_let(value, mutable);
+        stmts.push(stmt);
+        variable
+    }
+
     #[inline(never)]
     pub(super) fn let_stmt(&mut self, syntax: &'a ast::Let, span: Span) -> Option<Stmt> {
         let ty = match (&syntax.ty, &syntax.value) {

@@ -1,9 +1,8 @@
 //! Calls of functions and methods, and the rule for `exit`.
 
-use super::derived::{heap, length};
-use super::operators::operation;
+use super::Body;
+use super::nodes::{erroneous, heap, length, operation, scalar, sequence};
 use super::paths::{Members, Resolved};
-use super::{Body, erroneous, scalar, sequence};
 use crate::sema::builtins::Meaning;
 use crate::sema::symbols::{Signature, Symbol, TraitSymbol, TypeSymbol};
 use crate::source::Span;
@@ -172,7 +171,10 @@ impl<'a> Body<'_, 'a> {
     fn signature(&mut self, symbol: Symbol) -> Option<Signature> {
         match symbol {
             Symbol::Function(id) => Some(self.sema.symbols.signatures[id].clone()),
-            Symbol::Builtin(builtin, owner) => Some(builtin.signature(&mut self.sema.types, owner)),
+            Symbol::Builtin(builtin, owner) => {
+                let (params, result) = builtin.types(&mut self.sema.types, owner);
+                Some(Signature { has_self: builtin.is_method(), params, result })
+            }
             _ => None,
         }
     }

@@ -1,6 +1,7 @@
 //! Implicit conversions, and the common type of branches.
 
-use super::{Body, erroneous};
+use super::Body;
+use super::nodes::erroneous;
 use crate::source::Span;
 use crate::tree::{Block, Expr, ExprKind, Ty, TyKind};
 

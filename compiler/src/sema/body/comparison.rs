@@ -1,11 +1,11 @@
 //! Comparisons. Those of anything but scalars are written out in terms of scalar ones.
 
-use super::operators::operation;
-use super::{Body, erroneous, scalar, sequence, unit};
+use super::Body;
+use super::nodes::{assign, compare, count_up, erroneous, not, operation, scalar, sequence};
 use crate::Edition;
 use crate::sema::derives::Derive;
 use crate::source::Span;
-use crate::tree::{BinaryOp, Expr, ExprKind, Intrinsic, Stmt, Ty, TyKind, UnaryOp};
+use crate::tree::{BinaryOp, Expr, ExprKind, Intrinsic, Stmt, Ty, TyKind};
 
 impl Body<'_, '_> {
     pub(super) fn comparison(
@@ -49,10 +49,7 @@ impl Body<'_, '_> {
         if self.sema.edition == Edition::E2026 {
             let left = self.within_type_limit(left);
             let equal = self.equal(left, right);
-            return match op {
-                BinaryOp::Eq => equal,
-                _ => equal.wrap(Ty::BOOL, |equal| ExprKind::Unary(UnaryOp::Not, equal)),
-            };
+            return if op == BinaryOp::Eq { equal } else { not(equal) };
         }
         let order = self.order(left, right);
         operation(op, order, scalar(0, Ty::I32, span), Ty::BOOL)
@@ -91,22 +88,16 @@ impl Body<'_, '_> {
             }
             TyKind::Unit => sequence(vec![left.into(), right.into()], scalar(0, Ty::I32, span)),
             kind => {
-                let (first, left) = self.hidden_let(left, false);
-                let (second, right) = self.hidden_let(right, false);
-                let mut stmts = vec![first, second];
+                let mut stmts = Vec::new();
+                let [left, right] = [left, right].map(|side| self.keep(&mut stmts, side, false));
                 let order = match kind {
                     TyKind::Array(ty, length) => {
                         self.array_order(&mut stmts, [left, right], ty, length)
                     }
                     _ => {
-                        let test = |op| operation(op, left.clone(), right.clone(), Ty::BOOL);
-                        let number = |op| test(op).wrap(Ty::I32, ExprKind::Cast);
-                        operation(
-                            BinaryOp::Sub,
-                            number(BinaryOp::Gt),
-                            number(BinaryOp::Lt),
-                            Ty::I32,
-                        )
+                        let [greater, less] = [BinaryOp::Gt, BinaryOp::Lt]
+                            .map(|op| compare(op, &left, &right).wrap(Ty::I32, ExprKind::Cast));
+                        operation(BinaryOp::Sub, greater, less, Ty::I32)
                     }
                 };
                 sequence(stmts, order)
@@ -123,24 +114,14 @@ impl Body<'_, '_> {
         length: u32,
     ) -> Expr {
         let span = arrays[0].span;
-        let (start_order, order) = self.hidden_let(scalar(0, Ty::I32, span), true);
-        let (start_index, index) = self.hidden_let(scalar(0, Ty::USIZE, span), true);
+        let order = self.keep(stmts, scalar(0, Ty::I32, span), true);
+        let index = self.keep(stmts, scalar(0, Ty::USIZE, span), true);
         let [left, right] = arrays
             .map(|array| array.wrap(ty, |array| ExprKind::Index(array, Box::new(index.clone()))));
-        let assign = |op, place: &Expr, value| {
-            let kind = ExprKind::Assign(op, Box::new(place.clone()), Box::new(value));
-            Stmt::from(Expr { kind, ty: Ty::UNIT, span })
-        };
-        let test =
-            |op, of: &Expr, bound| operation(op, of.clone(), scalar(bound, of.ty, span), Ty::BOOL);
-        let step = assign(Some(BinaryOp::Add), &index, scalar(1, Ty::USIZE, span));
-        let body = sequence(vec![assign(None, &order, self.order(left, right)), step], unit(span));
-        let (equal, more) =
-            (test(BinaryOp::Eq, &order, 0), test(BinaryOp::Lt, &index, length.into()));
-        let condition = operation(BinaryOp::And, equal, more, Ty::BOOL);
-        let search =
-            condition.wrap(Ty::UNIT, |condition| ExprKind::While(condition, Box::new(body)));
-        stmts.extend([start_order, start_index, search.into()]);
+        let step = assign(None, order.clone(), self.order(left, right));
+        let equal = compare(BinaryOp::Eq, &order, &scalar(0, Ty::I32, span));
+        let more = compare(BinaryOp::Lt, &index, &scalar(length.into(), Ty::USIZE, span));
+        stmts.push(count_up(&index, operation(BinaryOp::And, equal, more, Ty::BOOL), vec![step]));
         order
     }
 }

@@ -1,6 +1,7 @@
 //! Blocks, conditionals, loops and jumps, and whether control gets past them.
 
-use super::{Body, erroneous, unit};
+use super::Body;
+use super::nodes::{erroneous, unit};
 use crate::source::Span;
 use crate::syntax::ast;
 use crate::tree::visit::{self, VisitorMut};

@@ -2,15 +2,13 @@
 //!
 //! A struct gets a function for each, since it may hold itself. Other layers are written in line.
 
-use super::operators::operation;
-use super::{Body, Frame, scalar, sequence, unit};
+use super::nodes::{assign, compare, count_up, heap, length, not, operation, scalar, sequence};
+use super::{Body, Frame};
 use crate::sema::Sema;
 use crate::sema::derives::Derive;
 use crate::sema::symbols::{Env, StructInfo};
 use crate::source::Span;
-use crate::tree::{
-    BinaryOp, Expr, ExprKind, FnId, Function, HeapOp, Stmt, StructId, Ty, TyKind, UnaryOp,
-};
+use crate::tree::{BinaryOp, Expr, ExprKind, FnId, Function, HeapOp, Stmt, StructId, Ty, TyKind};
 use index_vec::IndexVec;
 
 impl Sema<'_> {
@@ -30,31 +28,6 @@ impl Sema<'_> {
     }
 }
 
-pub(super) fn heap(op: HeapOp, args: Vec<Expr>, ty: Ty, span: Span) -> Expr {
-    Expr { kind: ExprKind::Heap(op, args), ty, span }
-}
-
-/// The length of the vector that a reference leads to.
-pub(super) fn length(reference: Expr) -> Expr {
-    let span = reference.span;
-    heap(HeapOp::Length, vec![reference], Ty::USIZE, span)
-}
-
-fn assign(op: Option<BinaryOp>, place: Expr, value: Expr) -> Stmt {
-    place.wrap(Ty::UNIT, |place| ExprKind::Assign(op, place, Box::new(value))).into()
-}
-
-/// `while condition { stmts; index += 1; }`
-fn count_up(index: &Expr, condition: Expr, mut stmts: Vec<Stmt>) -> Stmt {
-    stmts.push(assign(Some(BinaryOp::Add), index.clone(), scalar(1, Ty::USIZE, index.span)));
-    let body = Box::new(sequence(stmts, unit(index.span)));
-    condition.wrap(Ty::UNIT, |condition| ExprKind::While(condition, body)).into()
-}
-
-fn test(op: BinaryOp, left: &Expr, right: &Expr) -> Expr {
-    operation(op, left.clone(), right.clone(), Ty::BOOL)
-}
-
 impl Body<'_, '_> {
     fn derived(mut self, id: StructId, derive: Derive) -> Function {
         let StructInfo { name, .. } = self.sema.symbols.structs[id];
@@ -72,10 +45,7 @@ impl Body<'_, '_> {
             let arm = |position| {
                 let (left, right) =
                     (self.field_at(&this, position), self.field_at(&other, position));
-                let differ = self
-                    .equal(left, right)
-                    .wrap(Ty::BOOL, |equal| ExprKind::Unary(UnaryOp::Not, equal));
-                (differ, scalar(0, Ty::BOOL, span))
+                (not(self.equal(left, right)), scalar(0, Ty::BOOL, span))
             };
             let arms = positions.map(arm).collect();
             ("eq", 2, scalar(1, Ty::BOOL, span).wrap(Ty::BOOL, |yes| ExprKind::If(arms, Some(yes))))
@@ -101,13 +71,6 @@ impl Body<'_, '_> {
     fn element_at(&self, base: &Expr, index: &Expr) -> Expr {
         let ty = self.sema.types.content(base.ty).expect("an array or a vector");
         base.clone().wrap(ty, |base| ExprKind::Index(base, Box::new(index.clone())))
-    }
-
-    /// A hidden variable that `stmts` initialises.
-    fn keep(&mut self, stmts: &mut Vec<Stmt>, value: Expr, mutable: bool) -> Expr {
-        let (stmt, variable) = self.hidden_let(value, mutable);
-        stmts.push(stmt);
-        variable
     }
 
     /// Locates an array or a vector once. Gives a place that can be repeated, and the length.
@@ -166,7 +129,7 @@ impl Body<'_, '_> {
         let index = self.keep(&mut stmts, scalar(0, Ty::USIZE, span), true);
         let element = self.cloned(self.element_at(&original, &index));
         let replace = assign(None, self.element_at(&copy, &index), element);
-        stmts.push(count_up(&index, test(BinaryOp::Lt, &index, &count), vec![replace]));
+        stmts.push(count_up(&index, compare(BinaryOp::Lt, &index, &count), vec![replace]));
         sequence(stmts, copy)
     }
 
@@ -197,8 +160,9 @@ impl Body<'_, '_> {
         let index = self.keep(&mut stmts, scalar(0, Ty::USIZE, span), true);
         let both = |first, second| operation(BinaryOp::And, first, second, Ty::BOOL);
         let agree = self.equal(self.element_at(&left, &index), self.element_at(&right, &index));
-        let search = count_up(&index, both(test(BinaryOp::Lt, &index, &count), agree), Vec::new());
-        let all_agree = sequence(vec![search], test(BinaryOp::Eq, &index, &count));
-        sequence(stmts, both(test(BinaryOp::Eq, &count, &other_count), all_agree))
+        let search =
+            count_up(&index, both(compare(BinaryOp::Lt, &index, &count), agree), Vec::new());
+        let all_agree = sequence(vec![search], compare(BinaryOp::Eq, &index, &count));
+        sequence(stmts, both(compare(BinaryOp::Eq, &count, &other_count), all_agree))
     }
 }

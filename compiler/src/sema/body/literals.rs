@@ -1,6 +1,7 @@
 //! Literals of scalars, arrays and structs.
 
-use super::{Body, erroneous, scalar};
+use super::Body;
+use super::nodes::{erroneous, scalar};
 use crate::Edition;
 use crate::sema::derives::Derive;
 use crate::source::Span;

@@ -14,6 +14,7 @@ mod derived;
 mod finish;
 mod literals;
 mod mutability;
+mod nodes;
 mod operators;
 mod parameters;
 mod paths;
@@ -26,11 +27,12 @@ use crate::diagnostic::Diagnostic;
 use crate::limits::MAX_TYPE_DEPTH;
 use crate::source::Span;
 use crate::syntax::ast;
-use crate::tree::{Block, Expr, ExprKind, FnId, Function, Stmt, Ty};
+use crate::tree::{Expr, FnId, Function, Ty};
 use bindings::Frame;
 use control::Loop;
 use index_vec::IndexVec;
 use literals::Deferred;
+use nodes::{erroneous, sequence, unit};
 
 /// The state of checking one function or constant expression.
 struct Body<'s, 'a> {
@@ -173,22 +175,4 @@ impl<'s, 'a> Body<'s, 'a> {
         }
         erroneous(span)
     }
-}
-
-fn unit(span: Span) -> Expr {
-    Expr { kind: ExprKind::Unit, ty: Ty::UNIT, span }
-}
-
-fn erroneous(span: Span) -> Expr {
-    Expr { ty: Ty::ERROR, ..unit(span) }
-}
-
-fn scalar(value: i64, ty: Ty, span: Span) -> Expr {
-    Expr { kind: ExprKind::Literal(value), ty, span }
-}
-
-/// `{ stmts; tail }`
-fn sequence(stmts: Vec<Stmt>, tail: Expr) -> Expr {
-    let ty = tail.ty;
-    tail.wrap(ty, |tail| ExprKind::Block(Block { stmts, tail: Some(tail) }))
 }

@@ -1,7 +1,8 @@
 //! Arithmetic, bit and logical operators, `op=` and `as`.
 
+use super::Body;
 use super::literals::Deferred;
-use super::{Body, erroneous, sequence};
+use super::nodes::{erroneous, operation, sequence};
 use crate::source::Span;
 use crate::syntax::ast;
 use crate::tree::{BinaryOp, Expr, ExprKind, Ty, TyKind, UnaryOp};
@@ -174,8 +175,4 @@ impl<'a> Body<'_, 'a> {
             }
         }
     }
-}
-
-pub(super) fn operation(op: BinaryOp, left: Expr, right: Expr, ty: Ty) -> Expr {
-    left.wrap(ty, |left| ExprKind::Binary(op, left, Box::new(right)))
 }

@@ -1,6 +1,7 @@
 //! What a path or a member name means inside a body.
 
-use super::{Body, erroneous, scalar};
+use super::Body;
+use super::nodes::{erroneous, scalar};
 use crate::sema::builtins::Builtin;
 use crate::sema::symbols::{ConstSymbol, Member, Symbol, TraitSymbol};
 use crate::source::Span;

@@ -1,6 +1,7 @@
 //! Fields, indexing, `*`, borrows and assignment.
 
-use super::{Body, erroneous, sequence, unit};
+use super::Body;
+use super::nodes::{erroneous, sequence, unit};
 use crate::source::Span;
 use crate::syntax::ast::{self, Ident};
 use crate::tree::{Expr, ExprKind, Ty, TyKind};
