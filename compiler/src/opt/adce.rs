@@ -3,10 +3,11 @@
 //! read can follow it. That removes whole loops, which is allowed because a program that never ends
 //! permits anything.
 
-use super::analysis::effects::{Effects, each_function};
+use super::analysis::effects::Effects;
 use super::analysis::memory::Memory;
 use super::analysis::unread::UnreadWrites;
 use super::dce::{Marks, has_dead, has_effect, sweep};
+use super::memory_pass::each_function;
 use crate::context::Context;
 use crate::ir::{
     Block, Def, Edge, Function, Module, Predecessors, Terminator, Value, immediate_dominators,

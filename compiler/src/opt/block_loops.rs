@@ -8,7 +8,7 @@ use super::analysis::induction::Counted;
 use super::analysis::memory::{Access, Kind, Memory};
 use super::analysis::place::split_index;
 use super::edit::preheaders::LoopNest;
-use super::licm::each_loop_nest;
+use super::memory_pass::each_loop_nest;
 use crate::context::Context;
 use crate::ir::{Block, BlockCopy, Def, Function, LoopId, Module, Type, Value};
 

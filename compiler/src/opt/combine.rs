@@ -15,8 +15,8 @@ use smallvec::SmallVec;
 /// How many rewrites one instruction of the input may set off.
 const REWRITES_PER_INSTRUCTION: u32 = 48;
 
-/// Simplifies a tidy function, and leaves it tidy.
-pub fn combine(function: &mut Function, context: &mut Context) {
+/// Simplifies a tidy function.
+pub fn run(function: &mut Function, context: &mut Context) {
     // A user's rule must see its operands as they are written, and not yet in normal form.
     if !context.rules.users().is_empty() {
         let combiner = Combiner { users_only: true, ..Combiner::new(function, Kind::Simplify) };

@@ -3,10 +3,10 @@
 //! A slot that is built up and then copied out is built in its destination. A slot that is copied
 //! in and then only read, such as an argument passed by value, is read from its source.
 
-use super::analysis::effects::each_function;
 use super::analysis::memory::{Access, Kind, Memory};
 use super::analysis::objects::Object;
 use super::analysis::place::Span;
+use super::memory_pass::each_function;
 use crate::context::Context;
 use crate::ir::{Block, Cfg, Def, Function, Module, Slot, Terminator, Value};
 use fixedbitset::FixedBitSet;

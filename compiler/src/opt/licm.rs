@@ -2,9 +2,10 @@
 //! operands do not change. One that can fault or may not return moves only if the loop was certain
 //! to run it, and a read only if the loop writes nothing that it reads.
 
-use super::analysis::effects::{Effects, each_function};
+use super::analysis::effects::Effects;
 use super::analysis::memory::{Access, Memory};
 use super::edit::preheaders::LoopNest;
+use super::memory_pass::each_loop_nest;
 use crate::context::Context;
 use crate::ir::{Block, Def, Function, LoopId, Module, Type, Value};
 use index_vec::IndexVec;
@@ -37,23 +38,6 @@ pub fn run(module: &mut Module, context: &mut Context) {
             }
         }
     });
-}
-
-/// Runs a memory pass on each function that has loops, after giving them preheaders.
-pub(super) fn each_loop_nest(
-    module: &mut Module,
-    context: &mut Context,
-    mut pass: impl FnMut(&mut Function, LoopNest, Memory, &Effects, &mut Context),
-) {
-    let nests = module.functions.iter_mut().map(|function| LoopNest::new(function, context));
-    let mut nests: IndexVec<crate::ir::FuncId, Option<LoopNest>> = nests.collect();
-    if nests.iter().any(Option::is_some) {
-        each_function(module, context, |function, memory, effects, context| {
-            if let Some(nest) = nests[effects.current].take() {
-                pass(function, nest, memory, effects, context);
-            }
-        });
-    }
 }
 
 /// What a loop does besides computing.

@@ -2,8 +2,8 @@
 //! or fill on every path. If only some incoming edges lack the value, the load moves onto those.
 
 use super::analysis::available::{Availability, Found};
-use super::analysis::effects::each_function;
 use super::analysis::memory::{Access, Kind, Memory};
+use super::memory_pass::each_function;
 use crate::context::Context;
 use crate::ir::{Block, Cfg, Data, DataId, Def, EdgeId, Function, Initial, Module, Type, Value};
 use index_vec::IndexVec;

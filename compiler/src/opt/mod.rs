@@ -3,12 +3,12 @@
 mod analysis;
 mod driver;
 pub(crate) mod edit;
+mod memory_pass;
 mod table;
 
 mod adce;
 pub(crate) mod addresses;
 mod block_loops;
-mod calls;
 mod combine;
 mod dce;
 mod dead_functions;
@@ -22,6 +22,7 @@ mod loads;
 mod lower_copies;
 mod mem2reg;
 mod merge_branches;
+mod merge_calls;
 mod promote;
 mod ranges;
 mod rotate;
@@ -31,9 +32,9 @@ mod simplify_cfg;
 mod sink;
 mod sroa;
 mod stores;
-mod strength;
+mod strength_reduce;
 mod tail_recursion;
-mod thread;
+mod thread_jumps;
 mod unroll;
 
 pub use driver::{Halted, Observer, Pipeline, Subject, UnknownPass};

@@ -6,8 +6,8 @@
 use super::analysis::available::Availability;
 use super::analysis::memory::{Access, Kind, Memory};
 use super::edit::preheaders::LoopNest;
-use super::licm::each_loop_nest;
 use super::mem2reg::promote_slots;
+use super::memory_pass::each_loop_nest;
 use super::sroa::redirect;
 use crate::context::Context;
 use crate::ir::{Block, Def, EdgeId, Function, LoopId, Module, Type, Value};

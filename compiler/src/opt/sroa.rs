@@ -4,9 +4,9 @@
 //! The rest of the aggregate may stay in memory, so the counters of a struct leave it even while
 //! its arrays are indexed or lent to callees.
 
-use super::analysis::effects::each_function;
 use super::analysis::memory::{Access, Kind, Memory};
 use super::analysis::place::Span;
+use super::memory_pass::each_function;
 use crate::context::Context;
 use crate::ir::{Def, Function, Module, Type, Value};
 use rustc_hash::FxHashMap;

@@ -1,10 +1,10 @@
 //! Removes writes that nothing can read: those that every path overwrites first or, for a slot,
 //! leaves the function after. Also removes a store of what the cell was just seen to hold.
 
-use super::analysis::effects::each_function;
 use super::analysis::memory::{Access, Kind, Memory};
 use super::analysis::objects::Object;
 use super::analysis::place::Span;
+use super::memory_pass::each_function;
 use crate::context::Context;
 use crate::ir::{Block, Def, Function, Module, Slot, Terminator};
 use index_vec::IndexVec;

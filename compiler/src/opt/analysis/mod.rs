@@ -1,4 +1,4 @@
-//! What several passes need to know. Nothing here changes a function.
+//! What several passes need to know. Only `Availability::materialize` changes a function.
 
 pub mod available;
 pub mod effects;
@@ -7,4 +7,5 @@ pub mod memory;
 pub mod objects;
 pub mod place;
 pub mod ranges;
+mod summarize;
 pub mod unread;

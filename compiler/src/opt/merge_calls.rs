@@ -2,8 +2,8 @@
 //! function on the same arguments, if the function only reads and what it reads has not changed.
 //! No call is ever added or moved, so one that may not return runs no earlier than it did.
 
-use super::analysis::effects::each_function;
 use super::analysis::memory::{Access, Memory};
+use super::memory_pass::each_function;
 use crate::context::Context;
 use crate::ir::{Block, Callee, Cfg, Def, Function, Module, Value};
 use rustc_hash::FxHashMap;
