@@ -31,7 +31,7 @@ fn allocated() -> (Code, Located) {
     let prepared = prepare(&module.functions[0], true, None, &mut context);
     let slots = Slots::new(&prepared.function, module.xlen);
     let environment = Environment {
-        platform: super::runtime::Platform::Linux(context.target.xlen),
+        platform: super::platform::Platform::Linux(context.target.xlen),
         slots: &slots,
         clobbers: &index_vec![Reg::CALLER_SAVED],
         optimize: true,

@@ -1,5 +1,6 @@
 //! Holds the linker, both writers and the runtime against qemu-user and GNU binutils.
 
+use super::platform::Platform;
 use super::{Helper, Inst, Label, Program, Reg, Routine, Symbol, Width, load_constant};
 use crate::ir::{Builtin, Data, DataId, FuncId, Op, Type};
 use crate::isa::{Condition, Format, Opcode};
@@ -45,7 +46,12 @@ impl Main {
     fn link(mut self, target: Target, others: Vec<Routine>) -> Program {
         self.insts.extend([Inst::mv(Reg::RA, Reg::S11), Inst::Return]);
         let main = Routine { name: "main".to_owned(), insts: self.insts };
-        Program::new(target, [vec![main], others].concat(), &self.data)
+        Program::new(
+            Platform::Linux(target.xlen),
+            target,
+            [vec![main], others].concat(),
+            &self.data,
+        )
     }
 
     fn output(self, input: &[u8]) -> Vec<u8> {

@@ -6,6 +6,7 @@
 
 use super::code::Constant;
 use super::located::{Location, Step};
+use super::offsets::split_offset;
 use super::{Inst, Reg, Symbol, Width, load_constant};
 use crate::ir::{Def, Function, Slot};
 use crate::isa::{IMMEDIATE_RANGE, Opcode};
@@ -175,10 +176,4 @@ impl Frame {
         out.push(Inst::Binary { op: Opcode::Add, rd: spare, rs1: spare, rs2: Reg::SP });
         (spare, low)
     }
-}
-
-/// A multiple of 4096 and a 12-bit rest.
-pub fn split_offset(offset: i64) -> (i64, i32) {
-    let low = (offset as i32) << 20 >> 20;
-    (offset.wrapping_sub(low.into()), low)
 }

@@ -1,4 +1,8 @@
 //! The RISC-V back end, for RV32 and RV64 alike.
+//!
+//! [`compile`] takes each function through `prepare`, `select`, `shrink_wrap`, `allocate`, `frame`
+//! and `layout`, and links the results with the `runtime` into a [`Program`]. That can be written
+//! as an executable or as assembly, from the same instructions.
 
 mod alignment;
 mod allocate;
@@ -17,7 +21,9 @@ mod frame;
 mod inst;
 mod layout;
 mod located;
+mod offsets;
 mod pipeline;
+mod platform;
 mod prepare;
 mod program;
 mod register;
@@ -29,11 +35,13 @@ mod shrink_wrap;
 mod widen;
 
 pub use assembly::runtime_assembly;
-pub use constant::load_constant;
 pub use elf::Section;
-pub use inst::{Inst, Label, Symbol, Width};
 pub use pipeline::{BackendError, Options, compile};
-pub use program::{Program, Routine};
-pub use register::Reg;
+pub use program::Program;
 pub use reimu::compile_for_reimu;
-pub use runtime::Helper;
+
+use constant::load_constant;
+use inst::{Inst, Label, Symbol, Width};
+use platform::Helper;
+use program::Routine;
+use register::Reg;

@@ -5,8 +5,8 @@ use super::code::{Code, End, Instr};
 use super::frame::{Frame, Slots};
 use super::layout::{Exit, Piece, lay_out};
 use super::located::{Located, Step};
+use super::platform::Platform;
 use super::prepare::prepare;
-use super::runtime::Platform;
 use super::select::{Environment, select};
 use super::shrink_wrap::Parts;
 use super::{Inst, Program, Reg, Routine, Symbol, allocate, checker, data};
@@ -111,7 +111,7 @@ pub(super) fn compile_on(
         clobbers[id] = clobbered_by(&routines[id].insts, &clobbers);
     }
     context.enter_pass("link");
-    Ok(Program::on(platform, context.target, routines.raw, &module.data))
+    Ok(Program::new(platform, context.target, routines.raw, &module.data))
 }
 
 fn clobbered_by(insts: &[Inst], clobbers: &IndexVec<FuncId, u32>) -> u32 {

@@ -1,7 +1,8 @@
 //! A linked program: the module's routines, the part of the runtime that they use, and the data.
 
 use super::data::Constants;
-use super::runtime::{Platform, Runtime};
+use super::platform::Platform;
+use super::runtime::Runtime;
 use super::{Helper, Inst, Symbol, relax};
 use crate::ir::{Data, DataId};
 use crate::target::Target;
@@ -86,11 +87,7 @@ impl Program {
     ///
     /// # Panics
     /// If none is named `main`, or if one goes to a label that it does not define.
-    pub fn new(target: Target, routines: Vec<Routine>, data: &IndexVec<DataId, Data>) -> Program {
-        Program::on(Platform::Linux(target.xlen), target, routines, data)
-    }
-
-    pub(super) fn on(
+    pub(super) fn new(
         platform: Platform,
         target: Target,
         routines: Vec<Routine>,
@@ -207,7 +204,12 @@ mod tests {
         let print = Symbol::Helper(Helper::builtin(Builtin::PrintInt, Target::RV64IM.xlen));
         let routines = ["main", "printInt", "_start", "exit", "a0", "rt.flush"]
             .map(|name| Routine { name: name.to_owned(), insts: vec![Inst::TailCall(print)] });
-        let program = Program::new(Target::RV64IM, routines.to_vec(), &IndexVec::new());
+        let program = Program::new(
+            Platform::Linux(Target::RV64IM.xlen),
+            Target::RV64IM,
+            routines.to_vec(),
+            &IndexVec::new(),
+        );
         let parts = program.pieces.iter().map(|piece| piece.owner.name(output));
         parts.map(|(prefix, name)| format!("{prefix}{name}")).collect()
     }

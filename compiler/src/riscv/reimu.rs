@@ -5,11 +5,12 @@
 
 use super::assembly::Listing;
 use super::pipeline::compile_on;
+use super::platform::Platform;
 use super::program::Output;
-use super::runtime::{Platform, Runtime};
+use super::runtime::Runtime;
 use super::{BackendError, Helper, Inst, Options, Reg, Symbol};
 use crate::context::Context;
-use crate::ir::{Callee, Def, Function, Module};
+use crate::ir::Module;
 use crate::target::{Target, Xlen};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display, Formatter};
@@ -24,18 +25,12 @@ pub fn compile_for_reimu(
     if ![Target::RV32IM, Target::base(Xlen::X32)].contains(&context.target) {
         return Err(BackendError::NotOnReimu("an ISA other than rv32im or rv32i"));
     }
-    if module.functions.iter().any(calls_missing_builtin) {
+    let is_missing = |builtin| Helper::builtin(builtin, Xlen::X32).on(Platform::Reimu).is_none();
+    if module.calls_builtin(is_missing) {
         return Err(BackendError::NotOnReimu("strings"));
     }
     let program = compile_on(Platform::Reimu, module, context, options)?;
     Ok(Text(Listing { program: &program, output: Output::Reimu }).to_string())
-}
-
-fn calls_missing_builtin(function: &Function) -> bool {
-    function.insts().any(|inst| {
-        matches!(&function[inst], Def::Call(call) if matches!(call.callee, Callee::Builtin(builtin)
-            if Helper::builtin(builtin, Xlen::X32).on(Platform::Reimu).is_none()))
-    })
 }
 
 struct Text<'a>(Listing<'a>);

@@ -3,7 +3,7 @@
 //! The IR forbids that, since its cells have types. So this comes after all that relies on them.
 
 use super::alignment::{Residue, Residues};
-use super::select::strip_offsets;
+use super::offsets::strip_offsets;
 use crate::context::Context;
 use crate::ir::{Block, Def, Function, Type, Value};
 use index_vec::IndexVec;

@@ -7,6 +7,7 @@
 mod parse;
 
 use super::Inst;
+use super::platform::{Helper, Platform};
 use crate::ir::{Builtin, Op, Type};
 use crate::target::Xlen;
 use std::sync::LazyLock;
@@ -23,20 +24,6 @@ const LINUX: &[&str] = &[
 
 const REIMU: &[&str] =
     &[include_str!("reimu.s"), include_str!("heap.s"), include_str!("arithmetic.s")];
-
-/// What a program runs on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Platform {
-    Linux(Xlen),
-    /// The RV32 simulator of the course's judge.
-    Reimu,
-}
-
-impl Platform {
-    fn xlen(self) -> Xlen {
-        if let Platform::Linux(xlen) = self { xlen } else { Xlen::X32 }
-    }
-}
 
 /// The runtime for one platform.
 pub(super) struct Runtime {
@@ -66,13 +53,6 @@ impl Runtime {
             Platform::Reimu => &SIMULATED,
         })
     }
-}
-
-/// Names a routine of the runtime.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Helper {
-    platform: Platform,
-    index: u8,
 }
 
 impl Helper {

@@ -6,7 +6,8 @@ use crate::ir::facts::Facts;
 use crate::ir::{Block, Def, Function, Op, Terminator, Type, Value};
 use crate::isa::IMMEDIATE_RANGE;
 use crate::opt::edit::preheaders::LoopNest;
-use crate::riscv::frame::{Slots, split_offset};
+use crate::riscv::frame::Slots;
+use crate::riscv::offsets::{split_offset, strip_offsets};
 use crate::rules::{Kind, Operand, Rewrite, Shape, Subject};
 use index_vec::IndexVec;
 
@@ -25,18 +26,6 @@ pub struct Cover {
     demands: IndexVec<Value, Demand>,
     /// In reverse order of emission. `None` is for an operator that the runtime computes.
     rewrites: Vec<Option<Rewrite<Value>>>,
-}
-
-/// An address without the constants that were added to it, and their sum.
-pub fn strip_offsets(function: &Function, mut address: Value) -> (Value, i64) {
-    let mut total: i64 = 0;
-    while let Def::Offset([base, bytes]) = function[address]
-        && let Some(sum) = function.as_constant(bytes).and_then(|bytes| total.checked_add(bytes))
-        && i32::try_from(sum).is_ok()
-    {
-        (address, total) = (base, sum);
-    }
-    (address, total)
 }
 
 /// The distance from `sp`, if the address is a constant one in the frame.

@@ -10,8 +10,8 @@ mod operands;
 
 use super::code::{CallSite, Code, CodeBlock, Constant, End, Instr, Source, Successor};
 use super::frame::Slots;
+use super::platform::Platform;
 use super::prepare::Prepared;
-use super::runtime::Platform;
 use super::{Helper, Inst, Reg, Symbol, Width};
 use crate::context::Context;
 use crate::ir::{Block, Builtin, Callee, Def, FuncId, Function, Terminator, Value};
@@ -19,7 +19,6 @@ use crate::isa::Format;
 use crate::opt::edit::preheaders::LoopNest;
 use crate::rules::{Head, Operand, Rewrite};
 use crate::target::Xlen;
-pub use cover::strip_offsets;
 use cover::{Cover, stored_value};
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;

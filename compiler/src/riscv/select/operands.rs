@@ -4,11 +4,11 @@
 //! it. The allocator computes it again at each use if it runs out of registers.
 
 use super::Selector;
-use super::cover::{in_frame, strip_offsets};
+use super::cover::in_frame;
 use crate::ir::{Block, Def, Value};
 use crate::isa::Opcode;
 use crate::riscv::code::{Constant, Instr, Source};
-use crate::riscv::frame::split_offset;
+use crate::riscv::offsets::{split_offset, strip_offsets};
 use crate::riscv::{Inst, Reg};
 use crate::rules::Operand;
 
