@@ -23,13 +23,6 @@ impl Span {
     pub fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize
     }
-
-    /// The line and the column where the span starts, both counted from 1.
-    pub fn line_and_column(self, source: &str) -> (usize, usize) {
-        let before = &source[..self.start as usize];
-        let line = before.rsplit('\n').next().unwrap_or_default();
-        (before.matches('\n').count() + 1, line.chars().count() + 1)
-    }
 }
 
 /// Reads a UTF-8 text file of at most `max_bytes`, without its byte-order mark.

@@ -2,13 +2,15 @@
 //! kind of term stands only where it has a meaning.
 
 use super::elaborate::{Draft, Elaborator};
-use super::error::{Checked, Span};
+use super::error::Checked;
 use super::names::scalar_type;
 use super::parser::{Definition, Qualifier, RuleSyntax};
 use super::pattern::{MAX_STEPS, Pattern};
-use super::rule::{Head, Kind, Needs, Rule, Term, TermId};
+use super::rule::{Kind, Needs, Rule};
+use super::term::{Head, Term, TermId};
 use super::typing::{Class, MAX_FREE, Types, Widths};
 use crate::ir::Op;
+use crate::source::Span;
 use crate::target::{Capability, Xlen};
 use index_vec::IndexVec;
 use smallvec::SmallVec;

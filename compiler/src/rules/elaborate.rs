@@ -1,13 +1,14 @@
 //! From the syntax of a rule to terms: resolves names, expands definitions and infers types.
 
-use super::error::{Checked, Span};
+use super::error::Checked;
 use super::lexer::TokenKind;
 use super::names::{Callee, suggestion};
 use super::parser::{Definition, Expr};
-use super::rule::Head;
+use super::term::Head;
 use super::typing::{Types, Unifier};
 use crate::ir::Op;
 use crate::isa::Format;
+use crate::source::Span;
 use smallvec::SmallVec;
 
 /// Bounds the work on one rule, however its definitions and named terms multiply.

@@ -1,25 +1,14 @@
 //! Mistakes in a rule file, shown with a caret and a hint.
 
+use crate::source::Span;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use std::ops::Range;
-
-/// A range of bytes in a rule file.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Span {
-    pub start: u32,
-    pub end: u32,
-}
 
 impl Span {
-    pub fn to(self, last: Span) -> Span {
-        Span { start: self.start, end: last.end }
-    }
-
-    pub fn range(self) -> Range<usize> {
-        self.start as usize..self.end as usize
-    }
-
-    pub fn mistake(self, message: impl Into<String>, hint: impl Into<String>) -> Box<Mistake> {
+    pub(super) fn mistake(
+        self,
+        message: impl Into<String>,
+        hint: impl Into<String>,
+    ) -> Box<Mistake> {
         Box::new(Mistake { span: self, message: message.into(), hint: hint.into() })
     }
 }

@@ -1,6 +1,7 @@
 //! The tokens of a rule file. Line ends are white space, and `#` starts a comment.
 
-use super::error::{Checked, Span};
+use super::error::Checked;
+use crate::source::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum TokenKind {

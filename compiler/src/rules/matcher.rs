@@ -8,9 +8,9 @@
 //! functions of [`Facts`], and holds if that shows it true for every value they can have.
 
 use super::pattern::{MAX_STEPS, Test};
-use super::rewrite::{Instruction, Operand, Rewrite, Shape, Subject};
-use super::rule::{Head, Rule, TermId};
-use super::set::RuleId;
+use super::rewrite::{Instruction, Operand, Rewrite, RuleId, Shape, Subject};
+use super::rule::Rule;
+use super::term::{Head, TermId};
 use super::typing::Typing;
 use crate::ir::facts::Facts;
 use crate::target::Xlen;
@@ -142,7 +142,7 @@ impl<'a, S: Subject> Attempt<'a, S> {
         for (facts, &arg) in args.iter_mut().zip(term.args()).skip(1) {
             *facts = self.facts(arg)?;
         }
-        let ty = term.operation_type(self.rule, self.typing);
+        let ty = self.rule.operation_type(term, self.typing);
         (!Facts::may_fault(op, ty, args[0], args[1])).then(|| Facts::of(op, ty, args))
     }
 

@@ -25,11 +25,13 @@ mod print;
 mod rewrite;
 mod rule;
 mod set;
+mod term;
 mod typing;
 
 pub use error::RuleError;
 pub use helper::Helper;
-pub use rewrite::{Instruction, Operand, Rewrite, Shape, Subject};
-pub use rule::{Head, Kind, Rule, Term, TermId};
-pub use set::{MAX_FILE_BYTES, RuleId, RuleSet};
+pub use rewrite::{Instruction, Operand, Rewrite, RuleId, Shape, Subject};
+pub use rule::{Kind, Rule};
+pub use set::{MAX_FILE_BYTES, RuleSet};
+pub use term::{Head, Term, TermId};
 pub use typing::{Class, Typing};

@@ -1,7 +1,7 @@
 //! The names that a rule can call.
 
 use super::helper::Helper;
-use super::rule::Head;
+use super::term::Head;
 use crate::ir::{Op, Type};
 use crate::isa::{Condition, Opcode};
 

@@ -1,8 +1,9 @@
 //! The syntax of a rule file. Names mean nothing yet.
 
-use super::error::{Checked, Mistake, Span};
+use super::error::{Checked, Mistake};
 use super::lexer::{Lexer, Token, TokenKind};
 use super::rule::Kind;
+use crate::source::Span;
 
 const MAX_DEPTH: u32 = 64;
 const KEYWORDS: [&str; 7] = ["rule", "late", "emit", "def", "for", "with", "if"];

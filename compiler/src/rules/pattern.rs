@@ -4,7 +4,7 @@
 //! slot `i`, and an operator's step puts that value's operands into the slots of its children.
 
 use super::rewrite::Shape;
-use super::rule::{Head, Term, TermId};
+use super::term::{Head, Term, TermId};
 use crate::ir::Op;
 use index_vec::IndexVec;
 use smallvec::SmallVec;

@@ -1,7 +1,8 @@
 //! Rules as text again, with definitions and named terms written out.
 
 use super::names::{MACHINE_PREFIX, MIRRORED};
-use super::rule::{Head, Kind, Rule, TermId};
+use super::rule::{Kind, Rule};
+use super::term::{Head, TermId};
 use super::typing::Class;
 use crate::ir::Op;
 use std::fmt;

@@ -1,10 +1,14 @@
 //! What goes into the matcher and what comes out.
 
-use super::rule::Head;
-use super::set::RuleId;
+use super::term::Head;
 use crate::ir::facts::Facts;
 use crate::ir::{Op, Type};
 use smallvec::SmallVec;
+
+index_vec::define_index_type! {
+    /// A rule of a set. Adding a file leaves the earlier numbers as they are.
+    pub struct RuleId = u32;
+}
 
 /// A value, as far as rules can see into it.
 #[derive(Clone, Copy, Debug)]

@@ -1,20 +1,14 @@
 //! A checked rule, and its value on concrete inputs.
 
-use super::helper::Helper;
 use super::pattern::Pattern;
-use super::typing::{Class, Typing, Widths};
-use crate::ir::{Op, Type};
-use crate::isa::{Condition, Format, Opcode};
+use super::term::{Head, Term, TermId};
+use super::typing::{Typing, Widths};
+use crate::ir::Type;
 use crate::target::{Capability, Target, Xlen};
 use index_vec::IndexVec;
 use smallvec::SmallVec;
 use std::ops::{Index, Range};
 use std::sync::Arc;
-
-index_vec::define_index_type! {
-    /// A term of one rule. Operands have lower numbers than their users.
-    pub struct TermId = u16;
-}
 
 /// When a rule is tried.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,89 +21,6 @@ pub enum Kind {
     Select,
     /// `emit` with `branch(CONDITION)` on the left: the instructions that test the condition.
     Branch,
-}
-
-/// What a term does with its operands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Head {
-    /// The matched value with this index in [`Rule::names`].
-    Variable(u8),
-    /// A number, to be wrapped to the type of the term. `true` is -1.
-    Literal(i64),
-    /// `MIN`.
-    Min,
-    /// `MAX`.
-    Max,
-    /// `WIDTH`.
-    Width,
-    /// An operator of the IR. `neg`, `not`, `sgt` and the like are already in the IR's form.
-    Op(Op),
-    /// A function of constants, about which proofs assume nothing.
-    Helper(Helper),
-    /// `once(t)`: whether the matched `t` has no other use. Proofs assume nothing about it.
-    Once,
-    /// A RISC-V instruction that computes a register.
-    Machine(Opcode),
-    /// A RISC-V branch, whose value is whether it is taken.
-    Branch(Condition),
-}
-
-impl Head {
-    /// The number of operands.
-    pub fn arity(self) -> usize {
-        match self {
-            Head::Op(op) => op.arity(),
-            Head::Helper(helper) => helper.arity(),
-            Head::Once => 1,
-            Head::Machine(opcode) if opcode.format() == Format::Unary => 1,
-            Head::Machine(_) | Head::Branch(_) => 2,
-            _ => 0,
-        }
-    }
-
-    /// The value of a literal or a reserved name at this type.
-    #[inline]
-    pub fn number(self, ty: Type) -> Option<i64> {
-        match self {
-            Head::Literal(number) => Some(ty.wrap(number)),
-            Head::Min => Some(ty.min_value()),
-            Head::Max => Some(ty.max_value()),
-            Head::Width => Some(ty.bits().into()),
-            _ => None,
-        }
-    }
-}
-
-/// A node of a rule. Equal terms of one rule are the same node, on whichever side they stand.
-#[derive(Clone, Copy, Debug)]
-pub struct Term {
-    /// What it does.
-    pub head: Head,
-    /// Which of the rule's types it has.
-    pub class: Class,
-    /// Whether the compiler knows its value once the left side has matched.
-    pub is_constant: bool,
-    pub(super) args: [TermId; 3],
-    /// Whether it was written as `sgt`, `sge`, `ugt` or `uge`.
-    pub(super) mirrored: bool,
-    /// Whether it was written inside `i32(..)` or the like.
-    pub(super) ascribed: bool,
-}
-
-impl Term {
-    /// Its operands.
-    #[inline]
-    pub fn args(&self) -> &[TermId] {
-        &self.args[..self.head.arity()]
-    }
-
-    /// The type that `Op::eval` takes for it.
-    pub(super) fn operation_type(&self, rule: &Rule, typing: Typing) -> Type {
-        match self.head {
-            Head::Op(op) if op.is_comparison() => typing[rule[self.args[0]].class],
-            _ => typing[self.class],
-        }
-    }
 }
 
 /// What a rule asks of the target.
@@ -210,6 +121,14 @@ impl Rule {
         self.guards.iter().all(|&guard| self.evaluate(guard, typing, values) == Some(1))
     }
 
+    /// The type that `Op::eval` takes for a term.
+    pub(super) fn operation_type(&self, term: &Term, typing: Typing) -> Type {
+        match term.head {
+            Head::Op(op) if op.is_comparison() => typing[self[term.args[0]].class],
+            _ => typing[term.class],
+        }
+    }
+
     pub(super) fn evaluate_with(
         &self,
         id: TermId,
@@ -217,7 +136,7 @@ impl Rule {
         variable: &impl Fn(TermId, u8) -> Option<i64>,
     ) -> Option<i64> {
         let term = &self[id];
-        let ty = term.operation_type(self, typing);
+        let ty = self.operation_type(term, typing);
         let mut args = [0; 3];
         for (value, &arg) in args.iter_mut().zip(term.args()) {
             *value = self.evaluate_with(arg, typing, variable)?;

@@ -5,7 +5,7 @@ use super::error::{Checked, RuleError};
 use super::matcher::Attempt;
 use super::parser::Parser;
 use super::pattern::{SHAPE_COUNT, Shapes, Test, shape_index};
-use super::rewrite::{Rewrite, Shape, Subject};
+use super::rewrite::{Rewrite, RuleId, Shape, Subject};
 use super::rule::{Kind, Rule};
 use crate::target::Target;
 use index_vec::IndexVec;
@@ -46,11 +46,6 @@ const BUILTIN: &[(&str, &str)] = rule_files![
     "select/convert",
     "select/branch",
 ];
-
-index_vec::define_index_type! {
-    /// A rule of a set. Adding a file leaves the earlier numbers as they are.
-    pub struct RuleId = u32;
-}
 
 /// A rule that is worth trying on a root if its operands have these shapes.
 #[derive(Clone, Copy, Debug)]
