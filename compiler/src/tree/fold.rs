@@ -23,9 +23,9 @@ impl VisitorMut for Folder<'_, '_> {
     fn expr(&mut self, node: &mut Expr) {
         if let ExprKind::Borrow(place) = &mut node.kind {
             // The place itself must stay one, but what is inside it can be folded.
-            return visit::mutable::expr(self, place);
+            return visit::expr(self, place);
         }
-        visit::mutable::expr(self, node);
+        visit::expr(self, node);
         match self.known_value(node) {
             Some((value, name)) if self.context.spend(name) => node.kind = ExprKind::Literal(value),
             Some(_) => {}

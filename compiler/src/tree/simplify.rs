@@ -46,7 +46,7 @@ struct Simplifier<'a, 'r> {
 
 impl VisitorMut for Simplifier<'_, '_> {
     fn expr(&mut self, node: &mut Expr) {
-        visit::mutable::expr(self, node);
+        visit::expr(self, node);
         for _ in 0..MAX_ROUNDS {
             if !matches!(node.kind, ExprKind::Unary(..) | ExprKind::Binary(..))
                 || !self.rewrite(node)

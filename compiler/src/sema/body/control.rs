@@ -180,7 +180,7 @@ impl VisitorMut for BreakCoercion<'_, '_, '_> {
         if matches!(node.kind, ExprKind::Loop(_) | ExprKind::While(..)) {
             return;
         }
-        visit::mutable::expr(self, node);
+        visit::expr(self, node);
         if let ExprKind::Break(value) = &mut node.kind {
             **value = self.body.coerce(value.take(), self.ty);
         }

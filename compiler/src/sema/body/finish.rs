@@ -93,7 +93,7 @@ impl Finisher<'_, '_, '_> {
 
 impl VisitorMut for Finisher<'_, '_, '_> {
     fn stmt(&mut self, node: &mut Stmt) {
-        visit::mutable::stmt(self, node);
+        visit::stmt(self, node);
         if let StmtKind::Let(_, Some(value)) = &node.kind
             && !value.is_place()
         {
@@ -103,7 +103,7 @@ impl VisitorMut for Finisher<'_, '_, '_> {
     }
 
     fn expr(&mut self, node: &mut Expr) {
-        visit::mutable::expr(self, node);
+        visit::expr(self, node);
         node.ty = self.body.sema.settle(node.ty);
         self.body.sema.layout(node.ty, node.span);
         self.lay_out_elements(node);

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use rxc::interp::{Limits, Stop, run_tree};
 use rxc::source::Span;
 use rxc::syntax::ast::{self, BinaryOp, IntType, Literal, UnaryOp};
-use rxc::tree::visit::{VisitorMut, mutable};
+use rxc::tree::visit::{self, VisitorMut};
 use rxc::tree::{Block, Expr, ExprKind, Intrinsic, Local, LocalId, Program, Stmt, StmtKind, Ty};
 
 const TRACE_BYTES: usize = 8 << 20;
@@ -163,7 +163,7 @@ impl Tracer {
     fn place(&mut self, place: &mut Expr) {
         match &mut place.kind {
             ExprKind::Field(base, _) => self.place(base),
-            _ => mutable::expr(self, place),
+            _ => visit::expr(self, place),
         }
     }
 
@@ -201,7 +201,7 @@ impl VisitorMut for Tracer {
                 self.place(place);
                 self.expr(value);
             }
-            _ => mutable::expr(self, expr),
+            _ => visit::expr(self, expr),
         }
         self.enclosing = enclosing;
         let is_read = matches!(expr.kind, ExprKind::Intrinsic(Intrinsic::GetInt, _));
