@@ -22,7 +22,7 @@ pub enum Format {
 }
 
 /// What a 12-bit immediate or the offset of a load or store can hold.
-pub const IMMEDIATE_RANGE: RangeInclusive<i64> = -2048..=2047;
+pub(crate) const IMMEDIATE_RANGE: RangeInclusive<i64> = -2048..=2047;
 
 macro_rules! opcodes {
     ($(#[doc = $doc:literal]
@@ -43,7 +43,7 @@ macro_rules! opcodes {
             }
 
             /// The opcode of this name.
-            pub fn from_mnemonic(name: &str) -> Option<Opcode> {
+            pub(crate) fn from_mnemonic(name: &str) -> Option<Opcode> {
                 match name { $($name => Some(Opcode::$variant),)* _ => None }
             }
 
@@ -53,12 +53,12 @@ macro_rules! opcodes {
             }
 
             /// The extension that it belongs to, if it is not in the base ISA.
-            pub fn capability(self) -> Option<Capability> {
+            pub(crate) fn capability(self) -> Option<Capability> {
                 match self { $(Opcode::$variant => opcodes!(@needs $needs),)* }
             }
 
             /// Whether RV32 lacks it.
-            pub fn is_rv64_only(self) -> bool {
+            pub(crate) fn is_rv64_only(self) -> bool {
                 match self { $(Opcode::$variant => $rv64,)* }
             }
 
@@ -267,7 +267,7 @@ impl Condition {
     pub const ALL: [Condition; 6] = [Self::Eq, Self::Ne, Self::Lt, Self::Ge, Self::Ltu, Self::Geu];
 
     /// The name of the branch instruction, in assembly and in rules.
-    pub fn mnemonic(self) -> &'static str {
+    pub(crate) fn mnemonic(self) -> &'static str {
         match self {
             Self::Eq => "beq",
             Self::Ne => "bne",
@@ -279,12 +279,12 @@ impl Condition {
     }
 
     /// The condition of the branch instruction of this name.
-    pub fn from_mnemonic(name: &str) -> Option<Condition> {
+    pub(crate) fn from_mnemonic(name: &str) -> Option<Condition> {
         Self::ALL.into_iter().find(|condition| condition.mnemonic() == name)
     }
 
     /// The condition that holds exactly when this one does not.
-    pub fn inverse(self) -> Condition {
+    pub(crate) fn inverse(self) -> Condition {
         match self {
             Self::Eq => Self::Ne,
             Self::Ne => Self::Eq,

@@ -14,10 +14,10 @@ pub const MAX_DEPTH: u32 = 10_000;
 pub const MAX_TYPE_DEPTH: usize = 256;
 
 /// Every type, array length, vector and stack frame stays below this many bytes or elements.
-pub const SIZE_BOUND: u64 = 1 << 30;
+pub(crate) const SIZE_BOUND: u64 = 1 << 30;
 
 /// The most scalars in all constants of a program together.
-pub const MAX_CONSTANT_CELLS: usize = 1 << 21;
+pub(crate) const MAX_CONSTANT_CELLS: usize = 1 << 21;
 
 /// The most errors that one run reports.
 pub const MAX_ERRORS: usize = 20;

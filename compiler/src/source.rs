@@ -15,7 +15,7 @@ pub struct Span {
 
 impl Span {
     /// From the start of this span to the end of `last`.
-    pub fn to(self, last: Span) -> Span {
+    pub(crate) fn to(self, last: Span) -> Span {
         Span { start: self.start, end: last.end }
     }
 

@@ -61,7 +61,7 @@ impl Builtin {
     };
 
     /// The name in IR text and symbol tables.
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::PrintInt => "printInt",
             Self::PrintlnInt => "printlnInt",
@@ -94,7 +94,7 @@ impl Builtin {
     }
 
     /// The type of the result.
-    pub fn result(self, xlen: Xlen) -> Type {
+    pub(crate) fn result(self, xlen: Xlen) -> Type {
         match self {
             Self::PrintInt | Self::PrintlnInt | Self::Print | Self::Println | Self::Exit => {
                 Type::Void
@@ -112,7 +112,7 @@ impl Builtin {
     }
 
     /// Whether two calls on the same arguments can stand for each other.
-    pub fn is_repeatable(self) -> bool {
+    pub(crate) fn is_repeatable(self) -> bool {
         !self.is_observable() && self != Self::Allocate
     }
 }

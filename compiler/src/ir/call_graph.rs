@@ -46,12 +46,12 @@ impl CallGraph {
     }
 
     /// Whether the function can call itself, directly or not.
-    pub fn is_recursive(&self, id: FuncId) -> bool {
+    pub(crate) fn is_recursive(&self, id: FuncId) -> bool {
         self.callees[id].iter().any(|&callee| self.same_group(callee, id))
     }
 
     /// Whether the two are one function, or can call each other.
-    pub fn same_group(&self, first: FuncId, second: FuncId) -> bool {
+    pub(crate) fn same_group(&self, first: FuncId, second: FuncId) -> bool {
         self.group_of[first] == self.group_of[second]
     }
 }

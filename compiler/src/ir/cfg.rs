@@ -115,12 +115,12 @@ impl Cfg {
 
 impl Function {
     /// The edges out of `block`.
-    pub fn edges_from(&self, from: Block) -> impl Iterator<Item = EdgeId> + use<> {
+    pub(crate) fn edges_from(&self, from: Block) -> impl Iterator<Item = EdgeId> + use<> {
         (0..self[from].end.edges().len() as u8).map(move |nth| EdgeId { from, nth })
     }
 
     /// The condition that decides the edge, and the value that it has if the edge is taken.
-    pub fn edge_condition(&self, edge: EdgeId) -> Option<(Value, bool)> {
+    pub(crate) fn edge_condition(&self, edge: EdgeId) -> Option<(Value, bool)> {
         match self[edge.from].end {
             Terminator::Branch(condition, _) => Some((condition, edge.nth == 0)),
             _ => None,
@@ -128,7 +128,7 @@ impl Function {
     }
 
     /// What the function returns if it does nothing else after the instructions of `block`.
-    pub fn returned_after(&self, block: Block) -> Option<smallvec::SmallVec<[Value; 2]>> {
+    pub(crate) fn returned_after(&self, block: Block) -> Option<smallvec::SmallVec<[Value; 2]>> {
         match &self[block].end {
             Terminator::Return(results) => Some(results.clone()),
             Terminator::Jump(edge) if self[edge.block].insts.is_empty() => {
@@ -140,13 +140,13 @@ impl Function {
     }
 
     /// What a value of the edge's target is called before the edge: the argument for a parameter.
-    pub fn across(&self, edge: &Edge, value: Value) -> Value {
+    pub(crate) fn across(&self, edge: &Edge, value: Value) -> Value {
         let position = self[edge.block].params.iter().position(|&param| param == value);
         self.resolve(position.map_or(value, |nth| edge.args[nth]))
     }
 
     /// Puts a new empty block on the edge.
-    pub fn split_edge(&mut self, edge: EdgeId) -> Block {
+    pub(crate) fn split_edge(&mut self, edge: EdgeId) -> Block {
         let middle = self.add_block();
         let onward = std::mem::replace(&mut self[edge], Edge::new(middle, &[]));
         self[middle].end = Terminator::Jump(onward);

@@ -78,7 +78,7 @@ impl Function {
     }
 
     /// A table with one entry for each value.
-    pub fn value_table<T: Clone>(&self, initial: T) -> IndexVec<Value, T> {
+    pub(crate) fn value_table<T: Clone>(&self, initial: T) -> IndexVec<Value, T> {
         index_vec::index_vec![initial; self.defs.len()]
     }
 
@@ -100,7 +100,7 @@ impl Function {
 
     /// The type that `Op::eval` needs for this operator instruction.
     #[inline]
-    pub fn operation_type(&self, inst: Value) -> Type {
+    pub(crate) fn operation_type(&self, inst: Value) -> Type {
         match self[inst] {
             Def::Op(op, [first, ..]) if op.is_comparison() => self.ty(first),
             _ => self.ty(inst),
@@ -197,7 +197,13 @@ impl Function {
     }
 
     /// `address` moved by a constant, computed at the end of `block` unless the constant is 0.
-    pub fn append_offset(&mut self, block: Block, address: Value, word: Type, bytes: i64) -> Value {
+    pub(crate) fn append_offset(
+        &mut self,
+        block: Block,
+        address: Value,
+        word: Type,
+        bytes: i64,
+    ) -> Value {
         if bytes == 0 {
             return address;
         }
@@ -217,7 +223,7 @@ impl Function {
     }
 
     /// The address of a constant object.
-    pub fn data_address(&mut self, data: DataId) -> Value {
+    pub(crate) fn data_address(&mut self, data: DataId) -> Value {
         self.create(Def::DataAddress(data), Type::Ptr)
     }
 
@@ -238,7 +244,7 @@ impl Function {
 
     /// Brings the operands of one instruction up to date with the replacements so far.
     #[inline]
-    pub fn resolve_operands(&mut self, inst: Value) {
+    pub(crate) fn resolve_operands(&mut self, inst: Value) {
         let mut stale = false;
         self[inst].each_operand(|operand| stale |= matches!(self[operand], Def::Alias(_)));
         if stale {
@@ -249,7 +255,7 @@ impl Function {
     }
 
     /// Brings the operands of a block's terminator up to date with the replacements so far.
-    pub fn resolve_end(&mut self, block: Block) {
+    pub(crate) fn resolve_end(&mut self, block: Block) {
         let mut end = std::mem::take(&mut self[block].end);
         end.map_operands(|operand| self.resolve(operand));
         self[block].end = end;

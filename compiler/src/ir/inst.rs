@@ -158,7 +158,7 @@ impl Def {
     }
 
     /// Whether the running pass has replaced or removed the value.
-    pub fn is_gone(&self) -> bool {
+    pub(crate) fn is_gone(&self) -> bool {
         matches!(self, Def::Alias(_) | Def::Removed)
     }
 
@@ -238,7 +238,7 @@ impl Terminator {
     }
 
     /// The condition or the results: the operands other than edge arguments.
-    pub fn own_operands(&self) -> &[Value] {
+    pub(crate) fn own_operands(&self) -> &[Value] {
         match self {
             Terminator::Branch(condition, _) => std::slice::from_ref(condition),
             Terminator::Return(results) => results,

@@ -27,14 +27,15 @@ mod uses;
 
 pub use builtin::Builtin;
 pub use call_graph::CallGraph;
-pub use cfg::{Cfg, EdgeId, Predecessors};
-pub use check::{IllFormed, check, check_function};
+pub use cfg::{EdgeId, Predecessors};
+pub use check::{IllFormed, check};
 pub use function::{BlockData, Function, SlotData};
-pub(crate) use graph::{immediate_dominators, postorder};
 pub use id::{Block, DataId, FuncId, Slot, Value};
 pub use inst::{BlockCopy, Call, Callee, Cell, Def, Edge, Terminator};
-pub use loops::{Loop, LoopId, Loops};
 pub use module::{Data, Initial, Module};
 pub use op::{Op, Type};
 pub use parse::{ParseError, parse};
-pub use print::Listing;
+
+pub(crate) use cfg::Cfg;
+pub(crate) use graph::{immediate_dominators, postorder};
+pub(crate) use loops::{Loop, LoopId, Loops};

@@ -39,7 +39,7 @@ impl Display for Data {
 
 impl Type {
     /// A canonical constant of this type, as IR text spells it.
-    pub fn literal(self, number: i64) -> String {
+    pub(crate) fn literal(self, number: i64) -> String {
         match (self, number) {
             (Type::Bool, 0 | 1) => (number == 1).to_string(),
             (Type::Ptr, 0) => "null".to_owned(),
@@ -50,7 +50,7 @@ impl Type {
 
 impl Module {
     /// The text of a function whose callees are in this module.
-    pub fn listing<'a>(&'a self, function: &'a Function) -> Listing<'a> {
+    pub(crate) fn listing<'a>(&'a self, function: &'a Function) -> Listing<'a> {
         let mut numbers = function.value_table(None);
         let mut count = 0;
         let mut number = |value: Value| {
@@ -75,7 +75,7 @@ fn list(items: impl Iterator<Item = String>) -> String {
 }
 
 /// The text of one function, and of its parts. The function need not be tidy or well typed.
-pub struct Listing<'a> {
+pub(crate) struct Listing<'a> {
     module: &'a Module,
     function: &'a Function,
     numbers: IndexVec<Value, Option<u32>>,

@@ -5,7 +5,7 @@ use index_vec::IndexVec;
 
 impl Function {
     /// The block that defines each value. Floating values count as the entry block's.
-    pub fn defining_blocks(&self) -> IndexVec<Value, Block> {
+    pub(crate) fn defining_blocks(&self) -> IndexVec<Value, Block> {
         let mut table = self.value_table(Self::ENTRY);
         for block in self.blocks.indices() {
             self.each_definition(block, |value| table[value] = block);
@@ -15,7 +15,7 @@ impl Function {
 
     /// Visits the parameters, instructions and second results of a block, in order.
     #[inline]
-    pub fn each_definition(&self, block: Block, mut visit: impl FnMut(Value)) {
+    pub(crate) fn each_definition(&self, block: Block, mut visit: impl FnMut(Value)) {
         self[block].params.iter().copied().for_each(&mut visit);
         for &inst in &self[block].insts {
             visit(inst);

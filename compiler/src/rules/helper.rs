@@ -20,7 +20,7 @@ impl Helper {
     pub(super) const ALL: [Helper; 2] = [Helper::Reciprocal, Helper::Precision];
 
     /// The name in rules.
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Helper::Reciprocal => "reciprocal",
             Helper::Precision => "precision",

@@ -103,7 +103,7 @@ impl RuleSet {
     }
 
     /// The rules that were added to the built-in ones.
-    pub fn users(&self) -> &[Rule] {
+    pub(crate) fn users(&self) -> &[Rule] {
         &self.rules.raw[self.rules.raw.partition_point(|rule| !rule.users)..]
     }
 

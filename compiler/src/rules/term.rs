@@ -13,7 +13,7 @@ index_vec::define_index_type! {
 /// What a term does with its operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Head {
-    /// The matched value with this index in [`Rule::names`].
+    /// The matched value with this index in [`Rule::names`](super::Rule::names).
     Variable(u8),
     /// A number, to be wrapped to the type of the term. `true` is -1.
     Literal(i64),
@@ -37,7 +37,7 @@ pub enum Head {
 
 impl Head {
     /// The number of operands.
-    pub fn arity(self) -> usize {
+    pub(crate) fn arity(self) -> usize {
         match self {
             Head::Op(op) => op.arity(),
             Head::Helper(helper) => helper.arity(),

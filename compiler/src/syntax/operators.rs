@@ -11,7 +11,7 @@ pub enum UnaryOp {
 
 impl UnaryOp {
     /// The spelling.
-    pub fn symbol(self) -> &'static str {
+    pub(crate) fn symbol(self) -> &'static str {
         if self == UnaryOp::Neg { "-" } else { "!" }
     }
 }
@@ -68,17 +68,17 @@ impl BinaryOp {
     }
 
     /// Whether this is `<<` or `>>`.
-    pub fn is_shift(self) -> bool {
+    pub(crate) fn is_shift(self) -> bool {
         self.precedence() == Precedence::Shift
     }
 
     /// Whether this is `&&` or `||`, which may skip the right operand.
-    pub fn is_lazy(self) -> bool {
+    pub(crate) fn is_lazy(self) -> bool {
         matches!(self, Self::And | Self::Or)
     }
 
     /// Whether this is `&`, `|` or `^`, which also take booleans.
-    pub fn is_bitwise(self) -> bool {
+    pub(crate) fn is_bitwise(self) -> bool {
         matches!(self, Self::BitAnd | Self::BitOr | Self::BitXor)
     }
 }

@@ -215,7 +215,7 @@ pub enum Intrinsic {
 /// An operation on the heap. It looks at its vector only after all its operands are known.
 ///
 /// Nothing is freed, and a move copies only the address. A full vector moves to a buffer of twice
-/// its length, or of [`HeapOp::FIRST_CAPACITY`] elements if it is empty.
+/// its length, or of `FIRST_CAPACITY` elements if it is empty.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum HeapOp {
     /// `(T) -> Box<T>`
@@ -234,18 +234,18 @@ pub enum HeapOp {
 
 impl HeapOp {
     /// The room that an empty vector makes when it grows.
-    pub const FIRST_CAPACITY: u32 = 4;
+    pub(crate) const FIRST_CAPACITY: u32 = 4;
 }
 
 impl Expr {
     /// Whether the expression denotes memory.
-    pub fn is_place(&self) -> bool {
+    pub(crate) fn is_place(&self) -> bool {
         use ExprKind::*;
         matches!(self.kind, Const(_) | Local(_) | Field(..) | Index(..) | Deref(_) | Temporary(..))
     }
 
     /// What is left of a place without its fields and indices.
-    pub fn root(&self) -> &Expr {
+    pub(crate) fn root(&self) -> &Expr {
         let mut place = self;
         while let ExprKind::Field(base, _) | ExprKind::Index(base, _) = &place.kind {
             place = base;
@@ -254,7 +254,7 @@ impl Expr {
     }
 
     /// The number, if this is a literal.
-    pub fn as_literal(&self) -> Option<i64> {
+    pub(crate) fn as_literal(&self) -> Option<i64> {
         if let ExprKind::Literal(number) = self.kind { Some(number) } else { None }
     }
 

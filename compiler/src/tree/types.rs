@@ -204,7 +204,7 @@ impl Types {
     }
 
     /// The range of an integer, a boolean, a character or an enum.
-    pub fn integer(&self, ty: Ty) -> Integer {
+    pub(crate) fn integer(&self, ty: Ty) -> Integer {
         let bits = match ty {
             Ty::BOOL => 1,
             Ty::ISIZE | Ty::USIZE => self.xlen.bits(),
@@ -219,13 +219,13 @@ impl Types {
     }
 
     /// The element type and the length of what must be an array.
-    pub fn array(&self, ty: Ty) -> (Ty, u32) {
+    pub(crate) fn array(&self, ty: Ty) -> (Ty, u32) {
         let TyKind::Array(element, length) = self[ty] else { panic!("not an array type") };
         (element, length)
     }
 
     /// What an array, a reference, a box or a vector holds.
-    pub fn content(&self, ty: Ty) -> Option<Ty> {
+    pub(crate) fn content(&self, ty: Ty) -> Option<Ty> {
         use TyKind::{Array, Box, Ref, Vec};
         match self[ty] {
             Array(inner, _) | Ref(_, inner) | Box(inner) | Vec(inner) => Some(inner),
@@ -234,12 +234,12 @@ impl Types {
     }
 
     /// The most elements of this type that a vector can hold.
-    pub fn longest_vector(&self, element: Ty) -> u32 {
+    pub(crate) fn longest_vector(&self, element: Ty) -> u32 {
         (SIZE_BOUND as u32 - 1) / self.layout(element).size.max(1)
     }
 
     /// The type as it is written.
-    pub fn name(&self, ty: Ty) -> String {
+    pub(crate) fn name(&self, ty: Ty) -> String {
         match self[ty] {
             TyKind::Int(int) => int.name().into(),
             TyKind::Bool => "bool".into(),

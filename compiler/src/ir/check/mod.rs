@@ -39,7 +39,7 @@ pub fn check(module: &Module) -> Result<(), IllFormed> {
 }
 
 /// Checks one function, whose callees and data are those of `module`.
-pub fn check_function(module: &Module, function: &Function) -> Result<(), IllFormed> {
+fn check_function(module: &Module, function: &Function) -> Result<(), IllFormed> {
     let places = check_signature(module, function)
         .and_then(|()| place_values(module, function))
         .map_err(|problem| ill_formed(function, problem))?;

@@ -63,7 +63,7 @@ impl<A: Arithmetic> Number<A> {
 
     /// The constant of type `ty` that is made of the low bits of `value`.
     #[inline(always)]
-    pub fn constant_of(self, ty: Type, value: i64) -> Self {
+    pub(crate) fn constant_of(self, ty: Type, value: i64) -> Self {
         Number::new(self.arithmetic, ty, self.arithmetic.constant(ty, ty.wrap(value)))
     }
 

@@ -43,7 +43,7 @@ impl Summary {
 pub struct Effects {
     pub(super) summaries: IndexVec<FuncId, Summary>,
     pub xlen: Xlen,
-    /// The function that `each_function` is at.
+    /// The function that `bottom_up` is visiting.
     pub current: FuncId,
 }
 
