@@ -1,4 +1,4 @@
-//! Algorithms on any graph whose nodes are numbered from 0: of blocks, reversed or not, or of calls.
+//! Algorithms on any graph whose nodes are numbered from 0, be they blocks or functions.
 
 use std::mem::replace;
 
