@@ -16,6 +16,7 @@
 
 mod claim;
 mod command;
+mod difference;
 mod graph;
 mod prover;
 mod report;
@@ -24,5 +25,5 @@ mod smt;
 pub mod validate;
 
 pub use command::main_with_passes;
-
+pub use difference::Difference;
 pub use report::{Counterexample, Entry, Evaluation, Report, Verdict};

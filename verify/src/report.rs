@@ -1,6 +1,6 @@
 //! Verdicts, and how they are shown to people and to scripts.
 
-use crate::validate::Difference;
+use crate::Difference;
 use rxc::ir::Type;
 use serde::Serialize;
 use std::fmt;

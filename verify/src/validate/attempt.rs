@@ -1,41 +1,18 @@
 //! One try at proving one function, by one choice of methods.
 
 use super::execute::{Arrival, Machine, OUTSIDE, Side, State, Stuck};
-use super::flat::{Flat, Inlined, Pairing, Summaries, Treatment, inline};
+use super::flat::{Flat, Inlined, Pairing, Treatment, inline};
 use super::induction::{Lane, Method, Walker};
-use super::signature::{Loan, Signature};
-use super::solve::{Oracle, Refinement, Solver};
+use super::problem::{Problem, Trust, callees};
+use super::signature::Loan;
+use super::solve::{Refinement, Solver};
 use super::start::Start;
 use super::term::{Part, Term, Terms};
-use super::witness::{self, Difference, Search};
-use rustc_hash::FxHashMap;
+use super::witness::{self, Search};
+use crate::Difference;
 use rxc::interp::Experiment;
-use rxc::ir::facts::Facts;
-use rxc::ir::{FuncId, Function, Module, Value};
+use rxc::ir::FuncId;
 use std::time::Duration;
-
-/// How far the new version of a callee may stand for the old one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Trust {
-    None,
-    Bounded,
-    Proved,
-}
-
-/// An old and a new function, and all that a proof may use.
-#[derive(Clone, Copy)]
-pub(super) struct Problem<'a> {
-    pub modules: [&'a Module; 2],
-    pub ids: [FuncId; 2],
-    pub summaries: [&'a Summaries; 2],
-    pub trust: &'a dyn Fn(&str) -> Trust,
-    pub signature: Option<&'a Signature>,
-    /// Whether the claim is only about arguments that the signature allows.
-    pub assumes_signature: bool,
-    pub hints: &'a FxHashMap<Value, Facts>,
-    pub oracle: &'a Oracle,
-    pub timeout: Duration,
-}
 
 /// Which calls are inlined. A callee that is not proved is, wherever it can be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,14 +44,6 @@ pub(super) enum Outcome {
 }
 
 impl Problem<'_> {
-    pub fn function(&self, side: Side) -> &Function {
-        &self.modules[side as usize].functions[self.ids[side as usize]]
-    }
-
-    pub fn assumed_signature(&self) -> Option<&Signature> {
-        self.signature.filter(|_| self.assumes_signature)
-    }
-
     fn inlined(&self, side: Side, calls: Calls, renews: impl Fn(&str) -> bool) -> Inlined {
         let module = self.modules[side as usize];
         let treat = |callee: FuncId, depth: usize| {
@@ -189,13 +158,6 @@ impl Problem<'_> {
         });
         found.ok().flatten()
     }
-}
-
-pub(super) fn callees<'a>(
-    module: &'a Module,
-    function: &'a Function,
-) -> impl Iterator<Item = &'a str> {
-    function.insts().filter_map(|inst| Some(module.functions[function.callee(inst)?].name.as_str()))
 }
 
 /// Proves refinement, and gives the condition under which the old function ends.

@@ -1,13 +1,12 @@
 //! The order in which proofs and refutations of one function are tried: cheap ones first.
 
-use super::attempt::{Attempt, Calls, Outcome, Problem, Trust, callees};
+use super::attempt::{Attempt, Calls, Outcome};
 use super::execute::{Side, Stuck};
 use super::induction::Method;
-use super::witness::{self, Difference};
-use super::{Means, tail_calls};
-use crate::Verdict;
+use super::problem::{Problem, Trust, callees};
+use super::{Means, tail_calls, witness};
 use crate::prover::cpu_time;
-
+use crate::{Difference, Verdict};
 use std::time::Duration;
 
 /// A `bounded` verdict covers at least this many iterations of each loop and levels of recursion.

@@ -19,6 +19,7 @@
 //! ```
 
 mod attempt;
+mod detour;
 mod execute;
 mod flat;
 mod function;
@@ -27,6 +28,7 @@ mod induction;
 mod modules;
 mod mutate;
 mod passes;
+mod problem;
 mod signature;
 mod solve;
 mod start;
@@ -38,9 +40,8 @@ mod witness;
 pub use mutate::Mutant;
 pub use passes::Sample;
 pub use table::Table;
-pub use witness::Difference;
 
-use crate::Report;
+use crate::{Report, Verdict};
 use modules::{Change, Comparison, Hints};
 use rustc_hash::FxHashMap;
 use rxc::ir::Module;
@@ -140,6 +141,11 @@ impl Validator {
             input: None,
         };
         let comparison = Comparison::new(self, change, &names, Means::All);
-        Ok(Report { results: names.iter().map(|name| comparison.entry(name, true)).collect() })
+        let validate = |name: &&str| {
+            let entry = comparison.entry(name, true);
+            let is_open = matches!(entry.verdict, Verdict::Bounded | Verdict::Unknown);
+            is_open.then(|| self.by_detour(before, modules[1], name)).flatten().unwrap_or(entry)
+        };
+        Ok(Report { results: names.iter().map(validate).collect() })
     }
 }

@@ -4,10 +4,10 @@
 //! unchanged and calls only such functions. The members of a recursive group are proved together,
 //! each taking the others on trust: an induction on the depth of the old module's calls.
 
-use super::attempt::{Problem, Trust, callees};
 use super::flat::Summaries;
 use super::function::{self, Finding};
 use super::identical::are_identical;
+use super::problem::{Problem, Trust, callees};
 use super::signature::Signature;
 use super::{Means, Validator, witness};
 use crate::prover::cpu_time;

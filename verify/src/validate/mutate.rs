@@ -1,9 +1,9 @@
 //! Fuzzes the validator: spoils what a pass has made, and sees whether it is still proved.
 
-use super::attempt::callees;
 use super::identical::are_identical;
 use super::modules::{Change, Comparison};
 use super::passes::{Sample, Step};
+use super::problem::callees;
 use super::witness::differ_in_tests;
 use super::{Means, Validator};
 use crate::Verdict;

@@ -4,9 +4,9 @@
 //! The claim is that `L(arguments, total)` refines `total ⊕ f(arguments)` for every total. By
 //! induction on the depth of `f`, going round again may be replaced by just that expression.
 
-use super::attempt::{Problem, callees};
 use super::execute::Side;
 use super::flat::Pointers;
+use super::problem::{Problem, callees};
 use rxc::ir::{
     Block, Call, Callee, Def, Edge, FuncId, Function, Module, Op, Terminator, Type, Value,
 };

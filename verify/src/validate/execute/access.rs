@@ -1,6 +1,6 @@
 //! Loads, stores, fills and copies, with every way in which they can fault.
 
-use super::block::Run;
+use super::state::Run;
 use super::trail::Role;
 use super::{Machine, OUTSIDE, Side, Stuck};
 use crate::validate::flat::Targets;

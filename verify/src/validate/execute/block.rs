@@ -1,17 +1,10 @@
 //! The meaning of one block: the symbolic twin of the IR interpreter.
 
+use super::state::Run;
 use super::trail::Role;
 use super::{Arrival, Frontier, Machine, Side, State, Stuck};
 use crate::validate::term::{Scalar, Term};
-use rustc_hash::FxHashMap;
 use rxc::ir::{Block, Def, Edge, Op, Terminator, Type, Value};
-
-/// A block in progress.
-pub(super) struct Run {
-    pub side: Side,
-    pub state: State,
-    pub values: FxHashMap<Value, Scalar>,
-}
 
 impl Machine<'_> {
     pub fn run_block(

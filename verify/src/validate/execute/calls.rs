@@ -4,26 +4,14 @@
 //! Both sides use the same functions. For a callee that has changed, that is right once it has
 //! been proved, and only if the old callee would not fault: a duty of the new side.
 
-use super::block::Run;
+use super::state::Run;
+use super::trail::Invocation;
 use super::{Arrival, BuiltinCall, Frontier, Machine, OUTSIDE, Side, State};
 use crate::validate::flat::Effects;
 use crate::validate::solve::{Effort, Refinement};
 use crate::validate::term::{MEMORY, Opaque, Scalar, Term};
 use rxc::ir::{Builtin, Call, Callee, Op, Type, Value};
 use std::collections::BTreeMap;
-
-/// All that one call depends on.
-#[derive(Clone)]
-pub(super) struct Invocation {
-    pub callee: u32,
-    pub guard: Term,
-    /// The term that stands for the call.
-    pub call: Term,
-    /// The world if it matters, then the parts of the arguments.
-    operands: Vec<Term>,
-    /// The memory of each region that it can touch, and whether it can write there.
-    regions: BTreeMap<usize, (Term, bool)>,
-}
 
 impl Machine<'_> {
     pub(super) fn call(

@@ -1,7 +1,8 @@
 //! The symbolic state of one function at one point, and how states meet.
 
 use crate::validate::term::{Scalar, Term, Terms};
-use rxc::ir::Block;
+use rustc_hash::FxHashMap;
+use rxc::ir::{Block, Value};
 use std::collections::BTreeMap;
 
 /// One of the two functions.
@@ -36,6 +37,13 @@ pub(in crate::validate) struct State {
     pub memory: Vec<Term>,
     /// The input and output so far.
     pub world: Term,
+}
+
+/// A block in progress.
+pub(super) struct Run {
+    pub side: Side,
+    pub state: State,
+    pub values: FxHashMap<Value, Scalar>,
 }
 
 /// The states that wait to be taken further.

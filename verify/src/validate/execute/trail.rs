@@ -4,14 +4,14 @@
 //! not on the trail, a likely twin is looked for and, if it is proved equal, used instead. So each
 //! change is proved by itself, and everything computed from it is identical again.
 
-use super::block::Run;
-use super::calls::Invocation;
+use super::state::Run;
 use super::{Machine, Side, State};
 use crate::validate::flat::Flat;
 use crate::validate::solve::Effort;
 use crate::validate::term::{Part, Samples, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 use rxc::ir::{Def, Function, Type, Value};
+use std::collections::BTreeMap;
 
 /// How far from the last match a twin is looked for.
 const WINDOW: usize = 1200;
@@ -31,6 +31,19 @@ struct Mark {
     guard: Term,
     term: Term,
     is_matched: bool,
+}
+
+/// All that one call depends on.
+#[derive(Clone)]
+pub(super) struct Invocation {
+    pub callee: u32,
+    pub guard: Term,
+    /// The term that stands for the call.
+    pub call: Term,
+    /// The world if it matters, then the parts of the arguments.
+    pub operands: Vec<Term>,
+    /// The memory of each region that it can touch, and whether it can write there.
+    pub regions: BTreeMap<usize, (Term, bool)>,
 }
 
 #[derive(Default)]
@@ -124,6 +137,7 @@ impl Machine<'_> {
         };
         simpler.into_iter().find(is_equal).unwrap_or(term)
     }
+
     /// The term to go on with in place of `term`.
     pub(super) fn follow_term(
         &mut self,

@@ -5,6 +5,7 @@ mod effects;
 mod inline;
 mod likeness;
 mod pointers;
+mod summarise;
 
 pub(super) use effects::{Effects, Summaries};
 pub(super) use inline::{Inlined, Treatment, inline};

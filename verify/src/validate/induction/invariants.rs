@@ -167,7 +167,8 @@ fn from_tests(terms: &mut Terms, guess: &Guess, lane: usize) -> Vec<Term> {
     candidates
 }
 
-/// For a comparison whose sides meet where `step * count + rest == 0`: the count has not passed that point.
+/// For a comparison whose sides meet where `step * count + rest == 0`: the count has not passed
+/// that point.
 fn count_limits(terms: &mut Terms, guess: &Guess, test: Term) -> Vec<Term> {
     let difference = terms.subtract(terms[test].args[0], terms[test].args[1]);
     let (ty, word) = (terms.ty(difference), terms.ty(guess.count));

@@ -3,8 +3,9 @@
 //! Each side runs until it waits at loops. A pair of loops is then proved by induction: `survey`
 //! finds what each changes, `guess` relates that, and `pair` checks the guess on one arbitrary
 //! iteration. The symbols of that iteration afterwards stand for the last one. A loop without a
-//! partner, or one whose induction fails, is left to `unroll`.
+//! partner is left to `alone`, and one whose induction fails to `unroll`.
 
+mod alone;
 mod guess;
 mod invariants;
 mod pair;
@@ -48,11 +49,13 @@ struct Course {
     laps: u32,
     /// Whether it goes round once before the first iteration, as a peeled loop has.
     has_head_start: bool,
+    /// Whether it may go round once more after its partner has left, as when a flag stands for a `break`.
+    may_linger: bool,
 }
 
 impl Course {
     fn plain(side: Side, header: Block) -> Course {
-        Course { side, header, start: header, laps: 1, has_head_start: false }
+        Course { side, header, start: header, laps: 1, has_head_start: false, may_linger: false }
     }
 }
 

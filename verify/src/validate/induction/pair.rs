@@ -139,7 +139,7 @@ impl Walker<'_> {
             self.add_invariants(&mut guess, courses[0], is_touched);
         }
         let (checkpoint, was_bounded) = (self.machine.checkpoint(), self.is_bounded);
-        let [old, new] = loop {
+        let mut iterations = loop {
             if !guess.relates_worlds() {
                 return Ok(None);
             }
@@ -154,6 +154,10 @@ impl Walker<'_> {
             self.machine.return_to(checkpoint);
             self.is_bounded = was_bounded;
         };
+        if courses[0].may_linger && !self.run_out_lingering(courses, &mut iterations)? {
+            return Ok(None);
+        }
+        let [old, new] = iterations;
         let going_on = new.onward.map_or(Term::FALSE, |state| state.guard);
         let (mut old_exits, mut new_exits) = (old.exits, new.exits);
         let old_going_on = match old.onward {
@@ -171,6 +175,28 @@ impl Walker<'_> {
         exits[0].absorb(old_exits);
         exits[1].absorb(new_exits);
         Ok(Some(exits))
+    }
+
+    /// Takes each loop to its end where only it goes on, and says whether that was its last lap.
+    fn run_out_lingering(
+        &mut self,
+        courses: [Course; 2],
+        iterations: &mut [Iteration; 2],
+    ) -> Result<bool, Stuck> {
+        let [old, new] =
+            iterations.each_ref().map(|it| it.onward.as_ref().map_or(Term::FALSE, |it| it.guard));
+        let both = self.machine.solver.terms.and(old, new);
+        for (course, Iteration { onward, exits }) in courses.into_iter().zip(iterations) {
+            let Some(onward) = onward else { continue };
+            let guard = self.machine.solver.terms.and_not(onward.guard, both);
+            let alone = State { guard, ..onward.clone() };
+            let Some(last) = self.unroll(course, alone, Beyond::Prove(0))? else {
+                return Ok(false);
+            };
+            exits.absorb(last);
+            onward.guard = both;
+        }
+        Ok(true)
     }
 
     /// Takes a state from in front of the loop to its first iteration.
@@ -252,18 +278,22 @@ impl Walker<'_> {
         Ok(surveys.try_into().unwrap_or_else(|_| unreachable!("there are two courses")))
     }
 
-    /// Runs both loops for one arbitrary iteration in which the guess holds.
-    fn try_guess(&mut self, courses: [Course; 2], guess: &Guess) -> Result<[Iteration; 2], Stuck> {
+    /// Runs one loop, or both, for one arbitrary iteration in which the guess holds.
+    pub(super) fn try_guess<const N: usize>(
+        &mut self,
+        courses: [Course; N],
+        guess: &Guess,
+    ) -> Result<[Iteration; N], Stuck> {
         let solver = &mut self.machine.solver;
         let mut images = guess.at_header(&mut solver.terms);
-        let starts = [0, 1].map(|lane| {
-            (courses[lane], guess.surveys[lane].state(&mut solver.terms, |symbol| images[&symbol]))
-        });
+        let starts = (courses.into_iter().zip(&guess.surveys))
+            .map(|(course, survey)| (course, survey.state(&mut solver.terms, |it| images[&it])))
+            .collect();
         for &invariant in &guess.invariants {
             let invariant = guess.substitute(&mut solver.terms, invariant, &mut images);
-            solver.assume(starts[1].1.guard, invariant);
+            solver.assume(guess.surveys[1].entry.guard, invariant);
         }
-        let iterations = self.iterate(starts.into())?;
-        Ok(iterations.try_into().unwrap_or_else(|_| unreachable!("there are two courses")))
+        let iterations = self.iterate(starts)?;
+        Ok(iterations.try_into().unwrap_or_else(|_| unreachable!("there is one for each course")))
     }
 }

@@ -17,6 +17,7 @@ enum Odds {
     Rotated,
     Unrolled,
     Peeled,
+    Lingering,
 }
 
 impl Walker<'_> {
@@ -56,7 +57,9 @@ impl Walker<'_> {
             }
             add(Odds::Peeled, Course { has_head_start: true, ..plain[side] });
         }
-
+        if !self.pairing.untouched_loops.contains(&headers[1]) {
+            plans.push((Odds::Lingering, plain.map(|it| Course { may_linger: true, ..it })));
+        }
         plans.retain(|plan| plan.0 <= Odds::Usual || self.machine.is_thorough);
         plans.sort_by_key(|plan| plan.0);
         plans.into_iter().map(|plan| plan.1).collect()

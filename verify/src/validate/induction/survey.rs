@@ -59,6 +59,13 @@ pub(super) struct Survey {
 }
 
 impl Survey {
+    /// Of a loop that changes nothing.
+    pub fn idle(entry: State, epoch: Epoch) -> Survey {
+        let (symbols, pins, cells, offsets) = Default::default();
+        let (header, epochs) = (entry.clone(), [epoch; 2]);
+        Survey { entry, symbols, pins, header, onward: None, cells, offsets, epochs }
+    }
+
     pub fn pins_of(&self, region: usize) -> Vec<Cell> {
         self.pins.iter().filter(|pin| pin.0 == region).map(|pin| pin.1).collect()
     }
@@ -115,18 +122,8 @@ impl Walker<'_> {
         entry: State,
         demands: &Demands,
     ) -> Result<Survey, Stuck> {
-        let epochs = [self.machine.solver.terms.epoch(); 2];
-        let (symbols, pins, cells, offsets) = Default::default();
-        let mut survey = Survey {
-            header: entry.clone(),
-            entry,
-            symbols,
-            pins,
-            onward: None,
-            cells,
-            offsets,
-            epochs,
-        };
+        let epoch = self.machine.solver.terms.epoch();
+        let mut survey = Survey::idle(entry, epoch);
         for (&region, cells) in demands {
             survey.symbols.insert(Place::Region(region), self.machine.solver.terms.symbol(MEMORY));
             for &cell in cells {
@@ -146,11 +143,8 @@ impl Walker<'_> {
             let (terms, cells) =
                 (&self.machine.solver.terms, &self.machine.cells[checkpoint.cells..]);
             survey.offsets = cells.iter().map(|(_, cell)| cell.address.bits).collect();
-            survey.cells = cells
-                .iter()
-                .copied()
-                .filter(|(_, cell)| is_fixed(terms, *cell, epochs[0]))
-                .collect();
+            survey.cells =
+                cells.iter().copied().filter(|(_, cell)| is_fixed(terms, *cell, epoch)).collect();
             self.machine.return_to(checkpoint);
             if is_stable {
                 return Ok(survey);

@@ -1,7 +1,7 @@
-//! Loops that are not proved in pairs.
+//! Follows a loop iteration by iteration.
 
-use super::{Course, Lane, Method, Walker};
-use crate::validate::execute::{Arrival, Frontier, Side, State, Stuck};
+use super::{Course, Walker};
+use crate::validate::execute::{Frontier, State, Stuck};
 use crate::validate::solve::Effort;
 use crate::validate::term::Term;
 use rxc::ir::Block;
@@ -22,38 +22,6 @@ pub(super) enum Beyond {
 }
 
 impl Walker<'_> {
-    pub(super) fn loop_alone(&mut self, lane: &mut Lane, header: Block) -> Result<(), Stuck> {
-        let side = lane.side;
-        let Some(entry) = self.machine.take(side, &mut lane.frontier, Arrival::Block(header))
-        else {
-            return Ok(());
-        };
-        let course = Course::plain(side, header);
-        let is_surveying = self.machine.is_surveying;
-        let beyond = match (self.method, side) {
-            _ if is_surveying => Beyond::Stop,
-            (Method::Unrolling(bound), Side::Before) => Beyond::Assume(bound),
-            (_, Side::Before) => Beyond::Stop,
-            (Method::Induction, Side::After) => Beyond::Prove(0),
-            (Method::Either(bound) | Method::Unrolling(bound), Side::After) => {
-                Beyond::Prove(bound + 2)
-            }
-        };
-        let has_partner =
-            side == Side::After || self.pairing.loops.values().any(|&it| it == header);
-        let is_innermost = self.machine.flat(side).children(Some(header)).is_empty();
-        let is_worth_unrolling =
-            !matches!(beyond, Beyond::Stop) || is_innermost && !(is_surveying && has_partner);
-        let unrolled =
-            if is_worth_unrolling { self.unroll(course, entry.clone(), beyond)? } else { None };
-        lane.frontier.absorb(match unrolled {
-            Some(exits) => exits,
-            None if side == Side::Before || is_surveying => self.skip(course, entry)?,
-            None => return Err(Stuck::Unproved("a loop without a counterpart ends", None)),
-        });
-        Ok(())
-    }
-
     /// The exits of all iterations. `None` leaves everything as it was.
     pub(super) fn unroll(
         &mut self,
@@ -111,24 +79,5 @@ impl Walker<'_> {
             exits.leave_loop(&mut self.machine.solver.terms, entered, state.guard);
             return Ok(Some(exits));
         }
-    }
-
-    /// The exits of a loop that is taken to end, with all that it changes unknown.
-    fn skip(&mut self, course: Course, entry: State) -> Result<Frontier, Stuck> {
-        let entered = entry.guard;
-        let survey = self.survey(course, entry, &Default::default())?;
-        let mut last = self.iterate_alone(course, survey.header)?;
-        let going_on = last.onward.map_or(Term::FALSE, |state| state.guard);
-        self.close(&mut last.exits, entered, going_on);
-        Ok(last.exits)
-    }
-
-    /// From here on, the symbols of an iteration are those of the last one.
-    pub(super) fn close(&mut self, exits: &mut Frontier, entered: Term, going_on: Term) {
-        let solver = &mut self.machine.solver;
-        let test = solver.terms.given(going_on, entered);
-        let ends = solver.terms.not(test);
-        solver.assume(entered, ends);
-        exits.leave_loop(&mut solver.terms, entered, going_on);
     }
 }

@@ -9,12 +9,12 @@ mod trials;
 
 pub(super) use climb::seems_satisfiable;
 pub(super) use model::Search;
-pub use show::Difference;
 
-use super::attempt::Problem;
 use super::execute::Side;
 use super::identical::have_same_contents;
+use super::problem::Problem;
 use super::signature::{Loan, Meaning, Signature};
+use crate::Difference;
 use rxc::interp::{Datum, Event, Experiment, Limits, Observation, Stop, run_function};
 use rxc::ir::{FuncId, Module};
 

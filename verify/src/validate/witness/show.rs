@@ -1,32 +1,16 @@
-//! A confirmed counterexample, as people and scripts see it.
+//! Puts a confirmed counterexample into words.
 
 use super::{Bench, Mismatch};
+use crate::Difference;
 use rxc::interp::{Datum, Event, Experiment, Object, Observation, Stop};
 use rxc::ir::Type;
-use serde::Serialize;
 use std::collections::BTreeMap;
-use std::fmt;
 
 /// The most cells of an object, and the most lines of a trace, that are shown.
 const MOST_CELLS: usize = 24;
 const MOST_LINES: usize = 8;
 /// Events in front of the first that differs.
 const CONTEXT: usize = 3;
-
-/// A call on which the IR interpreter has seen two functions differ.
-#[derive(Clone, Debug, Serialize)]
-pub struct Difference {
-    /// What is wrong.
-    pub mismatch: &'static str,
-    /// `name = value` for each parameter, then the caller's objects.
-    pub arguments: Vec<String>,
-    /// Standard input.
-    pub input: String,
-    /// What the old function did.
-    pub before: Vec<String>,
-    /// What the new one did.
-    pub after: Vec<String>,
-}
 
 impl Difference {
     pub(super) fn new(
@@ -132,23 +116,4 @@ fn trace(observation: &Observation, skipped: usize, cells: &[(usize, u32)]) -> V
         )
     }));
     lines
-}
-
-impl fmt::Display for Difference {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        writeln!(f, "  {}:", self.mismatch)?;
-        let input: Vec<String> =
-            (!self.input.is_empty()).then(|| format!("{:?}", self.input)).into_iter().collect();
-        for (title, lines) in [
-            ("given", &self.arguments),
-            ("input", &input),
-            ("before", &self.before),
-            ("after", &self.after),
-        ] {
-            for (nth, line) in lines.iter().enumerate() {
-                writeln!(f, "    {:6} {line}", if nth == 0 { title } else { "" })?;
-            }
-        }
-        Ok(())
-    }
 }

@@ -1,0 +1,51 @@
+//! Proves that a loop refines a recursion, by way of the loop that the optimizer makes of it.
+//!
+//! Refinement is transitive. The optimizer only proposes the modules in between: each step from one
+//! to the next is validated.
+
+use super::modules::{Change, Comparison, Hints};
+use super::{Code, Means, Validator};
+use crate::{Entry, Verdict};
+use rxc::context::Context;
+use rxc::ir::Module;
+use rxc::opt::Pipeline;
+use rxc::rules::RuleSet;
+use rxc::target::Target;
+
+const STEPS: [&str; 2] = ["mem2reg,simplify-cfg", "tail-recursion"];
+
+impl Validator {
+    /// A `proved` entry, or nothing.
+    pub(super) fn by_detour(&self, before: &Code, after: &Module, name: &str) -> Option<Entry> {
+        let target = Target::all().find(|it| it.xlen == after.xlen)?;
+        let rules = RuleSet::builtin();
+        let mut modules = vec![before.module.clone()];
+        for passes in STEPS {
+            let (mut module, mut context) = (modules.last()?.clone(), Context::new(target, &rules));
+            Pipeline::from_names(passes).ok()?.run_ir(&mut module, &mut context, &mut ()).ok()?;
+            rxc::ir::check(&module).ok()?;
+            modules.push(module);
+        }
+        let [plain, looping] = [1, 2].map(|nth| &modules[nth]);
+        if plain
+            .functions
+            .iter()
+            .zip(&looping.functions)
+            .all(|(a, b)| a.has_cycle() == b.has_cycle())
+        {
+            return None;
+        }
+        let prove = |modules: [&Module; 2]| {
+            let (signatures, hints) = (&before.signatures, &Hints::default());
+            let change = Change { modules, signatures, hints, input: None };
+            let entry = Comparison::new(self, change, &[name], Means::Proofs).entry(name, true);
+            (entry.verdict == Verdict::Proved).then_some(entry)
+        };
+        let mut entry = prove([looping, after])?;
+        for step in [[&before.module, plain], [plain, looping]] {
+            entry.seconds += prove(step)?.seconds;
+        }
+        entry.strategies.push("detour");
+        Some(entry)
+    }
+}
