@@ -36,7 +36,7 @@ fn allocated() -> (Code, Located) {
         clobbers: &index_vec![Reg::CALLER_SAVED],
         optimize: true,
     };
-    let mut code = select(&prepared, &environment, &mut context);
+    let mut code = select(&prepared, &environment, &mut context).unwrap();
     let request = allocate::Request {
         nest: &prepared.nest,
         frameless: Vec::new(),

@@ -51,6 +51,9 @@ pub enum BackendError {
     /// The constant objects together are too large to be given addresses.
     #[error("the constant data must be below the limit of {SIZE_BOUND} bytes")]
     DataTooLarge,
+    /// A user's selection rule has built what cannot be encoded.
+    #[error("{0}; `rxverify rules` checks a rule file")]
+    WrongRule(String),
     /// The checker has found a bug in the register allocator.
     #[error("wrong register allocation in `{function}`: {problem}")]
     WrongAllocation {
@@ -137,7 +140,8 @@ fn compile_function(
     let nest = &prepared.nest;
     let slots = Slots::new(&prepared.function, xlen);
     let mut code =
-        select(&prepared, &Environment { slots: &slots, clobbers, platform, optimize }, context);
+        select(&prepared, &Environment { slots: &slots, clobbers, platform, optimize }, context)
+            .map_err(|error| BackendError::WrongRule(error.to_string()))?;
     // A function that never returns owes its caller nothing.
     let returns = code.blocks.iter().any(|block| matches!(block.end, End::Leave(..)));
 

@@ -76,6 +76,14 @@ fn a_rule_file_changes_the_code() {
 }
 
 #[test]
+fn a_rule_that_selects_an_impossible_immediate_is_named() {
+    let rule = b"emit far for i32: sdiv(x, C) => rv.addiw(x, shl(C, 20))";
+    let folder = Folder::with(&[("a.rx", PROGRAM.as_bytes()), ("far.rules", rule)]);
+    let message = &folder.rxc("-O0 a.rx -o a --rules far.rules", 2)[1];
+    assert!(message.contains("rule `far` gives `addiw` the immediate 4194304"), "{message}");
+}
+
+#[test]
 fn the_way_a_source_is_saved_makes_no_difference() {
     let windows = format!("\u{feff}{}", PROGRAM.trim_end().replace('\n', "\r\n"));
     let wide: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();

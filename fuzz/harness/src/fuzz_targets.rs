@@ -179,7 +179,10 @@ pub fn rule_text(text: &str) {
     let module = Pipeline::standard().run(&program, context, &mut ()).expect("nothing observes");
     ir::check(&module).expect("rules keep the IR well formed");
     let options = riscv::Options { optimize: true, check_allocation: true };
-    riscv::compile(&module, context, options).expect("rules keep the code well formed");
+    match riscv::compile(&module, context, options) {
+        Ok(code) => drop(code.elf()),
+        Err(error) => assert!(matches!(error, riscv::BackendError::WrongRule(_)), "{error}"),
+    }
 }
 
 #[cfg(test)]

@@ -104,6 +104,7 @@ impl From<riscv::BackendError> for Failure {
     fn from(error: riscv::BackendError) -> Failure {
         match error {
             riscv::BackendError::WrongAllocation { .. } => Failure::new(INTERNAL_ERROR, error),
+            riscv::BackendError::WrongRule(_) => Failure::usage(error),
             _ => Failure::rejected(error),
         }
     }

@@ -8,7 +8,7 @@ use crate::isa::IMMEDIATE_RANGE;
 use crate::opt::edit::preheaders::LoopNest;
 use crate::riscv::frame::Slots;
 use crate::riscv::offsets::{split_offset, strip_offsets};
-use crate::rules::{Kind, Operand, Rewrite, Shape, Subject};
+use crate::rules::{Head, Kind, Operand, Rewrite, Shape, Subject};
 use index_vec::IndexVec;
 
 /// How a value is wanted.
@@ -20,6 +20,15 @@ enum Demand {
     Whole,
     /// An indexed slot that is only a base. Its register lacks this, which the accesses add.
     Short(i32),
+}
+
+/// A selection rule has asked for an instruction that cannot be encoded.
+#[derive(Debug, thiserror::Error)]
+#[error("rule `{rule}` gives `{mnemonic}` the immediate {value}, which is out of range")]
+pub struct BadImmediate {
+    rule: String,
+    mnemonic: &'static str,
+    value: i64,
 }
 
 pub struct Cover {
@@ -156,6 +165,24 @@ impl Cover {
             Demand::Short(rest) => Some(rest),
             _ => None,
         }
+    }
+
+    /// Only a user's rule can fail this: those that are built in are proved.
+    pub fn check_immediates(&self, context: &Context) -> Result<(), BadImmediate> {
+        for rewrite in self.rewrites.iter().flatten() {
+            for instruction in &rewrite.instructions {
+                if let (Head::Machine(op), Operand::Const(_, value)) =
+                    (instruction.head, instruction.args[1])
+                    && op
+                        .immediate_range(context.target.xlen)
+                        .is_some_and(|it| !it.contains(&value))
+                {
+                    let rule = context.rules[rewrite.rule].name.clone();
+                    return Err(BadImmediate { rule, mnemonic: op.mnemonic(), value });
+                }
+            }
+        }
+        Ok(())
     }
 
     /// The choice for the next operator or branch, going forwards.

@@ -19,7 +19,7 @@ use crate::isa::Format;
 use crate::opt::edit::preheaders::LoopNest;
 use crate::rules::{Head, Operand, Rewrite};
 use crate::target::Xlen;
-use cover::{Cover, stored_value};
+use cover::{BadImmediate, Cover, stored_value};
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -33,16 +33,22 @@ pub struct Environment<'a> {
     pub optimize: bool,
 }
 
-pub fn select(prepared: &Prepared, environment: &Environment, context: &mut Context) -> Code {
+pub fn select(
+    prepared: &Prepared,
+    environment: &Environment,
+    context: &mut Context,
+) -> Result<Code, BadImmediate> {
     let Prepared { function, nest } = prepared;
     let frequency = nest.loops.frequencies(function);
     let new_block = |&frequency: &f32| CodeBlock { frequency, ..CodeBlock::default() };
+    let cover = Cover::new(function, nest, environment.slots, context);
+    cover.check_immediates(context)?;
     let mut selector = Selector {
         function,
         nest,
         environment,
         xlen: context.target.xlen,
-        cover: Cover::new(function, nest, environment.slots, context),
+        cover,
         code: Code { blocks: frequency.iter().map(new_block).collect(), registers: Reg::PHYSICAL },
         block: Function::ENTRY,
         sources: function.value_table(None),
@@ -60,7 +66,7 @@ pub fn select(prepared: &Prepared, environment: &Environment, context: &mut Cont
             function.edges_from(block).map(|edge| successor(&mut selector, edge)).collect();
         selector.code.blocks[block].end = selector.end(successors, context);
     }
-    selector.code
+    Ok(selector.code)
 }
 
 struct Selector<'a> {

@@ -79,7 +79,7 @@ impl<'a> Runner<'a> {
             self.prepare()?;
         }
         let is_done = |runner: &Runner| stop_at_first && runner.summary.new_findings() > 0;
-        while !is_done(self) && self.programs_left() > 0 && !self.time_left().is_zero() {
+        while !is_done(self) && self.programs_left() > 0 && self.has_time_for_a_round() {
             for (assignment, fuzzed) in self.round() {
                 if is_done(self) {
                     break;
@@ -153,6 +153,12 @@ impl<'a> Runner<'a> {
             None => Duration::ZERO,
         };
         deadline.saturating_duration_since(Instant::now() + reserve)
+    }
+
+    /// A slow subject gets one round even if its probes have used the time up.
+    fn has_time_for_a_round(&self) -> bool {
+        !self.time_left().is_zero()
+            || self.pool.setup.subject.is_some() && self.summary.position == 0
     }
 
     fn save(&mut self) -> Result<()> {
