@@ -48,15 +48,24 @@ impl Loops {
             let mut around = found.innermost[block];
             while let Some(id) = around {
                 found.loops[id].blocks.push(block);
-                for edge in function.edges_from(block) {
-                    if !found.contains(id, function[edge].block) {
-                        found.loops[id].exits.push(edge);
-                    }
-                }
                 around = found[id].parent;
             }
+            function.edges_from(block).for_each(|edge| found.note_exit(edge, function[edge].block));
         }
         found
+    }
+
+    /// Adds an edge to the exits of each loop that holds its source but not its target.
+    fn note_exit(&mut self, edge: EdgeId, target: Block) {
+        let (mut left, mut entered) = (self.innermost[edge.from], self.innermost[target]);
+        while let Some(id) = left.filter(|_| left != entered) {
+            if let Some(inner) = entered.filter(|&other| other < id) {
+                entered = self[inner].parent;
+            } else {
+                self.loops[id].exits.push(edge);
+                left = self[id].parent;
+            }
+        }
     }
 
     /// Walks backwards from the back edges, adopting the loops that it meets.

@@ -65,7 +65,19 @@ impl Builder<'_, '_> {
     ) -> Option<Address> {
         let (at, index) = (self.address(vector)?, self.scalar(index)?);
         let buffer = self.read(Vector { at, element }, Part::Buffer);
+        self.check_index(Vector { at, element }, buffer, index);
         Some(self.in_buffer(buffer, index, element))
+    }
+
+    /// The bound of an `element` is a constant, so this takes element 0 or 1 of an array of one.
+    fn check_index(&mut self, vector: Vector, base: Value, index: Value) {
+        if self.checks_vectors {
+            let length = self.read(vector, Part::Length);
+            let choice =
+                [self.apply(Op::Ult, &[index, length], Type::Bool), self.word(0), self.word(1)];
+            let index = self.apply(Op::Select, &choice, self.function.ty(index));
+            self.emit(Def::Element { base, index, stride: 0, count: 1 }, Type::Ptr);
+        }
     }
 
     /// A large value is built in its box, and so needs no room in the frame.
@@ -173,6 +185,7 @@ impl Builder<'_, '_> {
 
     fn remove(&mut self, vector: Vector, index: Value, to: Destination) -> Option<Value> {
         let [buffer, length] = [Part::Buffer, Part::Length].map(|part| self.read(vector, part));
+        self.check_index(vector, buffer, index);
         let removed = self.in_buffer(buffer, index, vector.element);
         let scalar = self.shapes.scalar(vector.element).map(|ty| self.load(removed, ty));
         if let Destination::Fresh(address) = to {

@@ -27,6 +27,15 @@ use smallvec::SmallVec;
 
 /// The IR of a program. Function *n* of the tree becomes function *n* of the module.
 pub fn lower(program: &Program) -> Module {
+    lower_with(program, false)
+}
+
+/// The same, but an index past the length of a vector faults, as it does in the source.
+pub fn lower_with_vector_bounds(program: &Program) -> Module {
+    lower_with(program, true)
+}
+
+fn lower_with(program: &Program, checks_vectors: bool) -> Module {
     let shapes = Shapes::new(&program.types);
     let mut data = DataTable::new(program);
     let lower_function = |source: &tree::Function| {
@@ -41,6 +50,7 @@ pub fn lower(program: &Program) -> Module {
             loops: Vec::new(),
             result: None,
             open_literals: 0,
+            checks_vectors,
         };
         builder.receive_parameters();
         builder.return_value(&source.body);
@@ -86,6 +96,7 @@ struct Builder<'a, 'p> {
     result: Option<Address>,
     /// How many array and struct literals are partly written.
     open_literals: u32,
+    checks_vectors: bool,
 }
 
 impl Builder<'_, '_> {

@@ -22,6 +22,8 @@ const UNFOLDING_THRESHOLD: usize = 50;
 /// A function grows no further, except by callees no larger than a call.
 const CALLER_LIMIT: usize = 3000;
 const CALL_SIZE: usize = 6;
+/// The same for the module, beyond its own size: each link of a chain of calls holds all later ones.
+const MODULE_GROWTH: usize = 100_000;
 /// Slots are not shared, so each inlined frame adds to the caller's for the whole call.
 const FRAME_LIMIT: u64 = 16 << 20;
 const RECURSIVE_FRAME_LIMIT: u64 = 512;
@@ -88,6 +90,8 @@ struct Plan {
     sizes: IndexVec<FuncId, Size>,
     call_counts: IndexVec<FuncId, usize>,
     sites: IndexVec<FuncId, Vec<Site>>,
+    /// How much the module may still grow.
+    room: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -120,7 +124,9 @@ impl Plan {
                 }
             }
         }
-        Plan { sizes: module.functions.iter().map(Size::of).collect(), call_counts, sites }
+        let sizes: IndexVec<FuncId, Size> = module.functions.iter().map(Size::of).collect();
+        let room = MODULE_GROWTH + sizes.iter().map(|size| size.code).sum::<usize>();
+        Plan { sizes, call_counts, sites, room }
     }
 
     /// The calls to inline, sorted. The hottest get the caller's room first.
@@ -148,13 +154,15 @@ impl Plan {
                 (false, _) => THRESHOLD,
             };
             let pays = size.code <= threshold && callee != caller;
-            let fits = size.code <= CALL_SIZE || grown.code + size.code <= CALLER_LIMIT;
+            let fits = size.code <= CALL_SIZE
+                || grown.code + size.code <= CALLER_LIMIT && size.code <= self.room;
             if pays
                 && fits
                 && grown.frame + size.frame <= frame_limit
                 && context.spend("inline call")
             {
                 grown = Size { code: grown.code + size.code, frame: grown.frame + size.frame };
+                self.room = self.room.saturating_sub(size.code);
                 chosen.push(inst);
                 let body = &module.functions[callee];
                 if self.call_counts[callee] > 1 {

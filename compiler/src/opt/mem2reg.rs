@@ -9,6 +9,10 @@ use crate::ir::{Block, Cfg, Def, Function, Slot, Type, Value};
 use index_vec::{IndexVec, index_vec};
 use smallvec::SmallVec;
 
+/// Variables times edges can be quadratic. Slots stay in memory once the edges have this many
+/// arguments, and two more for each instruction.
+const MOST_ARGUMENTS: usize = 100_000;
+
 pub fn run(function: &mut Function, context: &mut Context) {
     while promote_slots(function, |_| context.spend("promote slot")) {
         function.tidy();
@@ -32,20 +36,25 @@ pub(super) fn promote_slots(function: &mut Function, mut wanted: impl FnMut(Slot
     }
     let usages = survey(function).into_iter_enumerated();
     let promotable = usages.filter(|(_, usage)| !usage.escapes);
-    let chosen: Vec<(Slot, Type, Usage)> = promotable
-        .filter_map(|(slot, usage)| Some((slot, usage.cell?, usage)))
-        .filter(|(slot, ..)| wanted(*slot))
-        .collect();
-    if chosen.is_empty() {
+    let candidates: Vec<(Slot, Type, Usage)> =
+        promotable.filter_map(|(slot, usage)| Some((slot, usage.cell?, usage))).collect();
+    if candidates.is_empty() {
         return false;
     }
-    let held_address = chosen.iter().any(|(_, ty, _)| *ty == Type::Ptr);
+    let edges = function.blocks.iter().flat_map(|block| block.end.edges());
+    let room = (MOST_ARGUMENTS + 2 * function.size())
+        .saturating_sub(edges.map(|edge| edge.args.len()).sum());
+    let mut held_address = false;
     let cfg = Cfg::new(function);
     let mut construction = Construction::new(function, &cfg);
     let mut variable_of: IndexVec<Slot, Option<u32>> = index_vec![None; function.slots.len()];
     let mut liveness =
         Liveness { live: function.block_table(None), stored: function.block_table(None) };
-    for (slot, ty, usage) in chosen {
+    for (slot, ty, usage) in candidates {
+        if construction.arguments >= room || !wanted(slot) {
+            continue;
+        }
+        held_address |= ty == Type::Ptr;
         variable_of[slot] = Some(match scope(&cfg, &usage) {
             Some(scope) => construction
                 .place(ty, usage.stored_in, |join| join != scope && cfg.dominates(scope, join)),

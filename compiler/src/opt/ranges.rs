@@ -10,13 +10,18 @@ use crate::ir::{Block, Cfg, Def, Function, Op, Terminator, Type, Value};
 use crate::rules::Kind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+/// Expansion can make a function six times as long, so a larger one is left as it is.
+const MOST_EXPANDED_SIZE: usize = 100_000;
+
 pub fn run(function: &mut Function, context: &mut Context) {
     sweep(function, context, Kind::Simplify, &[]);
 }
 
 /// Also applies the `late` rules, whose shorter forms depend on ranges.
 pub fn expand(function: &mut Function, context: &mut Context) {
-    sweep(function, context, Kind::Late, &lone_remainders(function));
+    if function.size() <= MOST_EXPANDED_SIZE {
+        sweep(function, context, Kind::Late, &lone_remainders(function));
+    }
 }
 
 /// The remainders, sorted, that would take up to six instructions to save eight cycles: those that

@@ -45,6 +45,9 @@ pub enum BackendError {
     /// REIMU was asked for, and lacks something.
     #[error("there is no assembly for REIMU with {0}")]
     NotOnReimu(&'static str),
+    /// REIMU was asked for with an ISA that it lacks.
+    #[error("there is no assembly for REIMU with an ISA other than rv32im or rv32i")]
+    IsaNotOnReimu,
     /// A function's variables take 2 GiB or more.
     #[error("the stack frame of `{0}` is larger than the limit of 2 GiB")]
     FrameTooLarge(String),

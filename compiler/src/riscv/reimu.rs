@@ -23,7 +23,7 @@ pub fn compile_for_reimu(
     options: Options,
 ) -> Result<String, BackendError> {
     if ![Target::RV32IM, Target::base(Xlen::X32)].contains(&context.target) {
-        return Err(BackendError::NotOnReimu("an ISA other than rv32im or rv32i"));
+        return Err(BackendError::IsaNotOnReimu);
     }
     let is_missing = |builtin| Helper::builtin(builtin, Xlen::X32).on(Platform::Reimu).is_none();
     if module.calls_builtin(is_missing) {

@@ -198,6 +198,11 @@ impl Types {
         self.layouts[ty].expect("analysis lays out every type that has values")
     }
 
+    /// Whether it has a layout. One that is only ever referred to may not.
+    pub fn is_laid_out(&self, ty: Ty) -> bool {
+        self.layouts[ty].is_some()
+    }
+
     /// Whether this is an array, a struct or a vector.
     pub fn is_aggregate(&self, ty: Ty) -> bool {
         matches!(self[ty], TyKind::Array(..) | TyKind::Struct(_) | TyKind::Vec(_))

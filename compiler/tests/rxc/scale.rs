@@ -66,3 +66,42 @@ fn a_long_expression() {
     let terms = (0..4096).map(|i| format!(" + (x ^ {i}) * x"));
     check(["x = x".to_owned()].into_iter().chain(terms).chain([";".to_owned()]), "");
 }
+
+/// Compiles with the memory that the largest sources are promised.
+fn fits_in_256_megabytes(edition: &str, source: &str) {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("a.rx"), source).unwrap();
+    let script = "ulimit -v 262144 && \"$0\" -O2 --edition \"$1\" a.rx -o a";
+    let mut shell = Command::new("sh");
+    shell.args(["-c", script, env!("CARGO_BIN_EXE_rxc"), edition]).current_dir(folder.path());
+    shell.assert().success();
+}
+
+fn repeated(count: usize, item: impl Fn(usize) -> String) -> String {
+    (0..count).map(item).collect()
+}
+
+#[test]
+fn many_pushes() {
+    let pushes = repeated(2000, |i| format!("v.push({i});"));
+    let source =
+        format!("fn main() {{ let mut v = Vec::<i32>::new(); {pushes} println_i32(v[7]); }}");
+    fits_in_256_megabytes("2026", &source);
+}
+
+#[test]
+fn a_long_chain_of_calls() {
+    let chain = repeated(3000, |i| format!("fn f{i}(a: i32) -> i32 {{ f{}(a + {i}) * 3 }}", i + 1));
+    let ends = "fn f3000(a: i32) -> i32 { a } fn main() { exit(f0(getInt())); }";
+    fits_in_256_megabytes("2025", &(chain + ends));
+}
+
+#[test]
+fn many_variables_across_many_edges() {
+    let variables = repeated(1500, |i| format!("let mut v{i}: i32 = x + {i};"));
+    let arms =
+        repeated(1500, |i| format!("if (v{i} > x) {{ v{} += 1; continue; }}", (i + 7) % 1500));
+    let sum = repeated(1500, |i| format!(" ^ v{i}"));
+    let body = format!("let x: i32 = getInt(); {variables} while (getInt() > 0) {{ {arms} }}");
+    fits_in_256_megabytes("2025", &format!("fn main() {{ {body} exit(x{sum}); }}"));
+}

@@ -104,7 +104,9 @@ impl From<riscv::BackendError> for Failure {
     fn from(error: riscv::BackendError) -> Failure {
         match error {
             riscv::BackendError::WrongAllocation { .. } => Failure::new(INTERNAL_ERROR, error),
-            riscv::BackendError::WrongRule(_) => Failure::usage(error),
+            riscv::BackendError::WrongRule(_) | riscv::BackendError::IsaNotOnReimu => {
+                Failure::usage(error)
+            }
             _ => Failure::rejected(error),
         }
     }

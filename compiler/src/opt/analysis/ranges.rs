@@ -11,6 +11,8 @@ use index_vec::IndexVec;
 
 /// After this many walks, a parameter that still changes is taken to be anything.
 const WALKS_BEFORE_GIVING_UP: usize = 4;
+/// After this many, every parameter of a cycle is: each loop of a long row may unsettle the next.
+const MOST_WALKS: usize = 12;
 
 /// What is known at one point of a walk.
 pub struct Ranges<'a> {
@@ -61,10 +63,15 @@ impl<'a> Ranges<'a> {
                 function[block].insts.iter().for_each(|&inst| ranges.define(function, inst));
                 is_stable &= ranges.follow_edges(function, block, Some(walk));
             }
-            for arrivals in &mut ranges.arrivals {
+            let params = function.blocks.iter().flat_map(|block| &block.params);
+            for (arrivals, &param) in ranges.arrivals.iter_mut().zip(params) {
                 // What a stable walk brought is a sharper assumption that still holds.
                 let brought = arrivals.brought.take();
-                arrivals.assumed = if is_stable { brought } else { arrivals.assumed };
+                if is_stable {
+                    arrivals.assumed = brought;
+                } else if walk >= MOST_WALKS && brought.is_some() {
+                    arrivals.assumed = Some(Facts::any(function.ty(param)));
+                }
                 arrivals.forward = None;
             }
             ranges.close_scopes(None);

@@ -9,6 +9,9 @@ use crate::ir::{Block, Cfg, Def, Function, Type, Value};
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
+/// The search for where a variable is live gives up after this many blocks.
+const MOST_LIVE_BLOCKS: usize = 64;
+
 /// A batch of copies.
 #[derive(Default)]
 pub struct Duplicator {
@@ -32,6 +35,22 @@ pub fn copy_instruction(
     let copy = function.create(def, ty);
     record(inst, copy);
     copy
+}
+
+/// The blocks at whose start a variable may be live, if they are few. `definitions` are ascending.
+fn live_blocks(cfg: &Cfg, definitions: &[Block], uses: Vec<Block>) -> Option<Vec<Block>> {
+    let (mut live, mut pending) = (Vec::new(), uses);
+    // A block that defines the variable reads its own definition.
+    while let Some(block) = pending.pop() {
+        if definitions.binary_search(&block).is_err() && !live.contains(&block) {
+            if live.len() == MOST_LIVE_BLOCKS {
+                return None;
+            }
+            live.push(block);
+            pending.extend(cfg.preds(block).iter().map(|edge| edge.from));
+        }
+    }
+    Some(live)
 }
 
 impl Duplicator {
@@ -91,17 +110,23 @@ impl Duplicator {
         }
         let cfg = Cfg::new(function);
         let mut definitions = vec![Vec::new(); types.len()];
+        let mut uses = definitions.clone();
         for block in function.blocks.indices() {
             function.each_definition(block, |value| {
                 variable_of[value].into_iter().for_each(|v| definitions[v as usize].push(block));
             });
+            function.each_use(block, |value| {
+                variable_of[value].into_iter().for_each(|v| uses[v as usize].push(block));
+            });
         }
         let mut construction = Construction::new(function, &cfg);
-        for (ty, blocks) in types.into_iter().zip(definitions) {
+        for ((ty, blocks), uses) in types.into_iter().zip(definitions).zip(uses) {
+            let live = live_blocks(&cfg, &blocks, uses);
             // Every use follows some definition, so none lies outside what dominates them all.
             let scope = blocks.iter().copied().reduce(|a, b| cfg.common_dominator(a, b));
             construction.place(ty, blocks, |join| {
                 scope.is_some_and(|scope| join != scope && cfg.dominates(scope, join))
+                    && live.as_ref().is_none_or(|live| live.contains(&join))
             });
         }
         let variable = |value: Value| variable_of.get(value).copied().flatten();

@@ -14,6 +14,8 @@ pub struct Construction<'a> {
     /// The variables that each block gets a parameter for.
     merges: IndexVec<Block, SmallVec<[u32; 4]>>,
     types: Vec<Type>,
+    /// How many arguments the edges will get for all those.
+    pub arguments: usize,
 }
 
 /// The value that each variable has at one point.
@@ -36,7 +38,7 @@ impl<'a> Construction<'a> {
             }
         }
         let merges = function.block_table(SmallVec::new());
-        Construction { cfg, frontiers, merges, types: Vec::new() }
+        Construction { cfg, frontiers, merges, types: Vec::new(), arguments: 0 }
     }
 
     /// Declares the next variable. `may_be_live` keeps it from joins where nothing can read it.
@@ -52,6 +54,7 @@ impl<'a> Construction<'a> {
             for &join in &self.frontiers[block] {
                 if self.merges[join].last() != Some(&variable) && may_be_live(join) {
                     self.merges[join].push(variable);
+                    self.arguments += self.cfg.preds(join).len();
                     definitions.push(join);
                 }
             }
