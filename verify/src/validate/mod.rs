@@ -89,7 +89,7 @@ enum Means {
 impl Code {
     /// A checked program, lowered without optimization. Its references are valid for their types.
     pub fn from_source(program: &Program) -> Code {
-        let module = rxc::lower::lower(program);
+        let module = rxc::lower::lower_with_vector_bounds(program);
         let signatures = (program.functions.iter().zip(&module.functions))
             .filter_map(|(source, lowered)| {
                 Some((source.name.clone(), Signature::new(&program.types, source, lowered)?))
@@ -122,6 +122,8 @@ impl Validator {
         if modules[0].xlen != modules[1].xlen {
             return Err(Incomparable::Widths);
         }
+        let function = function.map(|name| name.replace("::", "."));
+        let function = function.as_deref();
         for (module, which) in modules.into_iter().zip(["first", "second"]) {
             if let Some(name) = function.filter(|name| module.find(name).is_none()) {
                 return Err(Incomparable::Missing(name.to_owned(), which));
@@ -142,6 +144,12 @@ impl Validator {
         };
         let comparison = Comparison::new(self, change, &names, Means::All);
         let validate = |name: &&str| {
+            let signatures = [before, after].map(|code| code.signatures.get(*name));
+            if let [Some(old), Some(new)] = signatures
+                && !old.copies().eq(new.copies())
+            {
+                return comparison.mismatch(name);
+            }
             let entry = comparison.entry(name, true);
             let is_open = matches!(entry.verdict, Verdict::Bounded | Verdict::Unknown);
             is_open.then(|| self.by_detour(before, modules[1], name)).flatten().unwrap_or(entry)

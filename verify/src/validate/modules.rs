@@ -172,7 +172,7 @@ impl<'a> Comparison<'a> {
         Some(self.entry_of("main", (Finding::refuted(difference), 0.0)))
     }
 
-    fn mismatch(&self, name: &str) -> Entry {
+    pub fn mismatch(&self, name: &str) -> Entry {
         let reason = "the two functions do not take and give the same types".to_owned();
         self.entry_of(name, (Finding::new(Verdict::Unknown, Some(reason)), 0.0))
     }

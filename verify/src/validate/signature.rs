@@ -11,6 +11,8 @@ const MOST_DEPTH: u32 = 3;
 /// A type that takes more runs, or has more parts, is not described in full.
 const MOST_RUNS: usize = 1024;
 const MOST_PARTS: usize = 64;
+/// The capacity of a vector that is made up for a trial.
+pub(super) const TRIAL_CAPACITY: u32 = 4;
 
 /// One for each parameter of the IR function.
 #[derive(Clone)]
@@ -18,6 +20,9 @@ pub(super) struct Signature {
     pub parameters: Vec<(String, Meaning)>,
     /// Whether nothing in it is `Unspecified`.
     pub is_complete: bool,
+    pub has_vectors: bool,
+    /// Whether a box is passed by value.
+    pub takes_boxes: bool,
 }
 
 /// What a scalar stands for.
@@ -26,6 +31,10 @@ pub(super) enum Meaning {
     Number(Type),
     Text,
     Reference(Loan, Arc<Referent>),
+    /// The three words of a vector. They serve trials only: a proof assumes nothing of them.
+    Buffer(Arc<Referent>),
+    Length(Type),
+    Capacity(Type),
     /// An address of something that is not described.
     Unspecified,
 }
@@ -61,7 +70,10 @@ pub(super) struct Run {
 
 impl Meaning {
     pub fn ty(&self) -> Type {
-        if let Meaning::Number(ty) = self { *ty } else { Type::Ptr }
+        match *self {
+            Meaning::Number(ty) | Meaning::Length(ty) | Meaning::Capacity(ty) => ty,
+            _ => Type::Ptr,
+        }
     }
 }
 
@@ -81,7 +93,7 @@ impl Referent {
 impl Signature {
     /// `None` if it does not fit `lowered`.
     pub fn new(types: &Types, source: &tree::Function, lowered: &Function) -> Option<Signature> {
-        let mut describer = Describer { types, is_complete: true };
+        let mut describer = Describer { types, is_complete: true, has_vectors: false };
         let mut parameters = Vec::new();
         if lowered.results.is_empty() && types.layout(source.body.ty).cells > 0 {
             parameters
@@ -105,7 +117,10 @@ impl Signature {
                 parameters.push((format!("{}{suffix}", local.name), meaning.clone()));
             }
         }
-        let signature = Signature { parameters, is_complete: describer.is_complete };
+        let Describer { is_complete, has_vectors, .. } = describer;
+        let takes_boxes =
+            source.locals.iter().take(source.param_count).any(|it| owns_box(types, it.ty));
+        let signature = Signature { parameters, is_complete, has_vectors, takes_boxes };
         signature.fits(lowered).then_some(signature)
     }
 
@@ -114,21 +129,36 @@ impl Signature {
         types.eq(self.parameters.iter().map(|(_, meaning)| meaning.ty()))
     }
 
+    /// For each parameter, whether it is the address of an argument that is passed by value.
+    pub fn copies(&self) -> impl Iterator<Item = bool> {
+        self.parameters.iter().map(|it| matches!(it.1, Meaning::Reference(Loan::Copy, _)))
+    }
+
     pub fn has_references(&self) -> bool {
-        self.parameters
-            .iter()
-            .any(|(_, meaning)| matches!(meaning, Meaning::Reference(..) | Meaning::Unspecified))
+        self.parameters.iter().any(|(_, meaning)| {
+            matches!(meaning, Meaning::Reference(..) | Meaning::Buffer(_) | Meaning::Unspecified)
+        })
+    }
+}
+
+fn owns_box(types: &Types, ty: Ty) -> bool {
+    match types[ty] {
+        TyKind::Box(_) => true,
+        TyKind::Array(element, _) => owns_box(types, element),
+        _ => types.fields(ty).iter().any(|field| owns_box(types, field.ty)),
     }
 }
 
 struct Describer<'a> {
     types: &'a Types,
     is_complete: bool,
+    has_vectors: bool,
 }
 
 impl Describer<'_> {
     fn reference(&mut self, loan: Loan, ty: Ty, depth: u32) -> Meaning {
-        let Some(runs) = (depth < MOST_DEPTH).then(|| self.runs(ty, depth + 1)).flatten() else {
+        let is_describable = depth < MOST_DEPTH && self.types.is_laid_out(ty);
+        let Some(runs) = is_describable.then(|| self.runs(ty, depth + 1)).flatten() else {
             self.is_complete = false;
             return Meaning::Unspecified;
         };
@@ -175,19 +205,43 @@ impl Describer<'_> {
             }
             TyKind::String | TyKind::Ref(_, Ty::STR) => Meaning::Text,
             TyKind::Box(target) => self.reference(Loan::Mutable, target, depth),
-            TyKind::Vec(_) => {
-                self.is_complete = false;
-                let (stride, word) =
-                    (self.types.xlen.bytes(), Meaning::Number(self.types.xlen.word()));
-                let buffer = Run { offset: 0, stride, count: 1, meaning: Meaning::Unspecified };
-                return Some(vec![buffer, Run { offset: stride, stride, count: 2, meaning: word }]);
-            }
+            TyKind::Vec(element) => return Some(self.vector(element, depth)),
             TyKind::Ref(is_mutable, target) => {
                 self.reference(if is_mutable { Loan::Mutable } else { Loan::Shared }, target, depth)
             }
             _ => return None,
         };
         Some(vec![Run { offset: 0, stride: layout.size, count: 1, meaning }])
+    }
+
+    fn vector(&mut self, element: Ty, depth: u32) -> Vec<Run> {
+        let (stride, word) = (self.types.xlen.bytes(), self.types.xlen.word());
+        let buffer = self.buffer(element, depth);
+        self.is_complete &= buffer.is_some();
+        self.has_vectors = true;
+        let words = [
+            buffer.unwrap_or(Meaning::Unspecified),
+            Meaning::Length(word),
+            Meaning::Capacity(word),
+        ];
+        (0..)
+            .zip(words)
+            .map(|(nth, meaning)| Run { offset: nth * stride, stride, count: 1, meaning })
+            .collect()
+    }
+
+    fn buffer(&mut self, ty: Ty, depth: u32) -> Option<Meaning> {
+        let is_describable = depth < MOST_DEPTH && self.types.is_laid_out(ty);
+        let layout = is_describable.then(|| self.types.layout(ty))?;
+        let size = layout.size.checked_mul(TRIAL_CAPACITY).filter(|&it| it <= i32::MAX as u32)?;
+        let runs = self.repeated(ty, TRIAL_CAPACITY, depth + 1)?;
+        Some(Meaning::Buffer(Arc::new(Referent {
+            ty,
+            size,
+            align: layout.align,
+            runs,
+            parts: None,
+        })))
     }
 
     fn repeated(&mut self, element: Ty, length: u32, depth: u32) -> Option<Vec<Run>> {

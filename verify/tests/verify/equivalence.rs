@@ -136,6 +136,40 @@ fn a_fault_may_not_move_in_front_of_an_exit() {
     );
 }
 
+fn status_in_2026(header: &str, before: &str, after: &str) -> i32 {
+    let [a, b] = [before, after].map(|body| format!("fn f{header} {{ {body} }} fn main() {{}}"));
+    let options = ["--edition", "2026", "-f", "f", "--timeout", "2s"];
+    equiv([("a.rx", a.as_bytes()), ("b.rx", b.as_bytes())], &options).status
+}
+
+#[test]
+fn a_vector_is_bounded_by_its_length() {
+    let one = "let mut v = Vec::<i32>::new(); v.push(7); v.push(7); v.remove(1usize);";
+    let local = |last: &str| status_in_2026("() -> i32", "7", &format!("{one} {last}"));
+    assert_eq!([local("v[1]"), local("v.remove(1usize)")], [1, 1]);
+    let lent = |before, after| status_in_2026("(v: &Vec<i32>) -> i32", before, after);
+    let guarded = "if v.is_empty() { -1 } else { v[0] }";
+    assert_eq!([lent("v[0]", guarded), lent(guarded, "v[0]"), lent("v[0]", "v[0] + 1")], [0, 1, 1]);
+}
+
+#[test]
+fn what_the_source_cannot_see_refutes_nothing() {
+    assert_ne!(status_in_2026("(v: &mut Vec<i32>)", "", "*v = v.clone();"), 1);
+    assert_ne!(status_in_2026("(mut b: Box<i32>)", "*b = 1;", ""), 1);
+}
+
+#[test]
+fn a_parameter_may_refer_to_a_type_that_has_no_values() {
+    assert_eq!(status_in_2026("(a: &[i32; 4], b: &Vec<[i32; 3]>) -> i32", "1 + 1", "2"), 0);
+}
+
+#[test]
+fn an_argument_by_value_is_not_one_by_reference() {
+    let [before, after] = ["mut a: [i32; 40]", "a: &mut [i32; 40]"]
+        .map(|it| format!("struct S {{ x: i32 }} impl S {{ fn f({it}) {{ a[0] = 1; }} }}"));
+    assert_eq!(sources(&before, &after, &["-f", "S::f"]).status, 3);
+}
+
 #[test]
 fn two_allocations_are_not_one() {
     let verdict = |second: &str| {

@@ -16,7 +16,7 @@ use super::problem::Problem;
 use super::signature::{Loan, Meaning, Signature};
 use crate::Difference;
 use rxc::interp::{Datum, Event, Experiment, Limits, Observation, Stop, run_function};
-use rxc::ir::{FuncId, Module};
+use rxc::ir::{FuncId, Module, Type};
 
 /// The steps that the old function gets on made-up arguments, and on a program's own input.
 const TRIAL_STEPS: u64 = 100_000;
@@ -44,13 +44,15 @@ struct Bench<'a> {
     signature: Option<&'a Signature>,
     /// Whether the callers are Rx functions.
     is_source: bool,
+    /// Whether the call comes from a model, whose vectors need not be valid.
+    is_from_model: bool,
     steps: u64,
 }
 
 impl<'a> Bench<'a> {
     fn new(problem: &Problem<'a>, steps: u64) -> Self {
         let Problem { modules, ids, signature, assumes_signature, .. } = *problem;
-        Bench { modules, ids, signature, is_source: assumes_signature, steps }
+        Bench { modules, ids, signature, is_source: assumes_signature, is_from_model: false, steps }
     }
 
     fn observe(&self, side: Side, experiment: &Experiment) -> Observation {
@@ -73,14 +75,21 @@ impl<'a> Bench<'a> {
             return None;
         }
         let new = self.observe(Side::After, experiment);
-        let is_described = !self.is_source || self.signature.is_some_and(|it| it.is_complete);
+        let source = self.signature.filter(|_| self.is_source);
+        let is_described = !self.is_source
+            || source.is_some_and(|it| it.is_complete && !(it.has_vectors && self.is_from_model));
+        // Rx sees neither capacities, nor which buffer a vector has, nor a box that it gave away.
+        let hides_memory = source.is_some_and(|it| it.has_vectors || it.takes_boxes);
+        let agree =
+            |(a, b): (&Datum, &Datum)| self.are_same(a, b) || hides_memory && a.ty() == Type::Ptr;
         match (&old.results, &new.results) {
             (_, Err(Stop::Fault(_))) => is_described.then_some(Mismatch::Fault),
             (_, Err(Stop::Limit(_))) => Some(Mismatch::Hang),
             _ if joined(&old.events) != joined(&new.events) => Some(Mismatch::Events),
             (Err(a), Err(b)) => (a != b).then_some(Mismatch::Ending),
-            (Ok(a), Ok(b)) if a.iter().zip(b).all(|(a, b)| self.are_same(a, b)) => {
-                self.lost_cells(experiment, old, &new).first().map(|_| Mismatch::Memory)
+            (Ok(a), Ok(b)) if a.iter().zip(b).all(agree) => {
+                let has_lost = !hides_memory && !self.lost_cells(experiment, old, &new).is_empty();
+                has_lost.then_some(Mismatch::Memory)
             }
             _ => Some(Mismatch::Ending),
         }
@@ -178,7 +187,7 @@ pub(super) fn ends_well(problem: &Problem, experiment: &Experiment) -> bool {
 }
 
 pub(super) fn confirm(problem: &Problem, experiment: Experiment) -> Option<Difference> {
-    Bench::new(problem, TRIAL_STEPS).report(experiment)
+    Bench { is_from_model: true, ..Bench::new(problem, TRIAL_STEPS) }.report(experiment)
 }
 
 /// Runs a function without parameters on an input.
@@ -202,7 +211,14 @@ pub(super) fn differ_in_tests(
     input: Option<&[u8]>,
 ) -> bool {
     let [Some(old), Some(new)] = modules.map(|module| module.find(name)) else { return false };
-    let bench = Bench { modules, ids: [old, new], signature, is_source: false, steps: TRIAL_STEPS };
+    let bench = Bench {
+        modules,
+        ids: [old, new],
+        signature,
+        is_source: false,
+        is_from_model: false,
+        steps: TRIAL_STEPS,
+    };
     match input {
         Some(input) => {
             bench.mismatch(&Experiment { input: input.to_vec(), ..Experiment::default() }).is_some()

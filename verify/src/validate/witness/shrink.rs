@@ -38,6 +38,26 @@ impl Specimen {
         if let Datum::Number(_, number) = datum { Some(*number) } else { None }
     }
 
+    /// A length and a capacity follow an address, and changing them could make the vector invalid.
+    fn may_be_in_vector(&self, site: Site, word: u32) -> bool {
+        let is_address = |datum: &Datum| matches!(datum, Datum::Address(..));
+        match site {
+            Site::Argument(nth) => {
+                self.experiment.args[nth.saturating_sub(2)..nth].iter().any(is_address)
+            }
+            Site::Cell(object, nth) => {
+                let cells = &self.experiment.objects[object].cells;
+                let is_ahead =
+                    |offset: u32| [offset + word, offset + 2 * word].contains(&cells[nth].0);
+                cells
+                    .iter()
+                    .take(MOST_RUNS as usize)
+                    .any(|cell| is_ahead(cell.0) && is_address(&cell.1))
+            }
+            Site::Read(_) => false,
+        }
+    }
+
     fn set(&mut self, site: Site, number: i64) {
         let datum = match site {
             Site::Argument(nth) => &mut self.experiment.args[nth],
@@ -94,8 +114,11 @@ pub(super) fn shrink(bench: &Bench, experiment: Experiment) -> Option<(Experimen
     let cells: Vec<Site> = cells.collect();
     let cost = 1 + cells.len() as i64 / 500;
     let arguments = (0..specimen.experiment.args.len()).map(Site::Argument);
-    let sites: Vec<Site> =
+    let mut sites: Vec<Site> =
         arguments.chain((0..specimen.reads.len()).map(Site::Read)).chain(cells).collect();
+    if bench.signature.is_some_and(|it| it.has_vectors) {
+        sites.retain(|&site| !specimen.may_be_in_vector(site, bench.modules[0].xlen.bytes()));
+    }
     let mut runs_left = MOST_RUNS;
     for &site in sites.iter().chain(&sites) {
         let Some(mut best) = specimen.number(site) else { continue };

@@ -1,7 +1,7 @@
 //! Random calls of a function.
 
 use crate::prover::sample::Random;
-use crate::validate::signature::{Loan, Meaning, Referent, Signature};
+use crate::validate::signature::{Loan, Meaning, Referent, Signature, TRIAL_CAPACITY};
 use rxc::interp::{Datum, Experiment, Object};
 use rxc::ir::{Def, Function, Type, Value};
 use std::sync::Arc;
@@ -48,6 +48,13 @@ impl<'a> Maker<'a> {
             Meaning::Number(ty) => Datum::Number(*ty, self.number(*ty)),
             Meaning::Text => Datum::Text(b"text"[..self.random.below(5)].to_vec()),
             Meaning::Unspecified => Datum::Nowhere,
+            Meaning::Buffer(elements) => {
+                self.datum(&Meaning::Reference(Loan::Copy, elements.clone()))
+            }
+            Meaning::Length(ty) => {
+                Datum::Number(*ty, self.random.below(TRIAL_CAPACITY as usize + 1) as i64)
+            }
+            Meaning::Capacity(ty) => Datum::Number(*ty, TRIAL_CAPACITY.into()),
             Meaning::Reference(loan, referent) => {
                 let may_overlap = matches!(loan, Loan::Shared | Loan::Mutable);
                 if let Some(address) = self.overlapping(referent).filter(|_| may_overlap) {
@@ -140,7 +147,7 @@ pub(super) fn experiments<'a>(
 
 /// How many cells an argument brings with it.
 pub(super) fn cells_of(meaning: &Meaning) -> usize {
-    let Meaning::Reference(_, referent) = meaning else { return 1 };
+    let (Meaning::Reference(_, referent) | Meaning::Buffer(referent)) = meaning else { return 1 };
     let cells =
         referent.runs.iter().map(|run| cells_of(&run.meaning).saturating_mul(run.count as usize));
     cells.fold(1, usize::saturating_add)
