@@ -33,6 +33,9 @@ pub(crate) struct Summary {
     /// One, or after a merge all that were there.
     pub shards: Vec<Shard>,
     pub missing_shards: Vec<u64>,
+    /// Whether this is a merge that is incomplete only for lack of those.
+    #[serde(default)]
+    pub only_lacks_shards: bool,
     /// Whether the probes and the known findings have been tried.
     pub prepared: bool,
     /// How many of this shard's indices are done. They are always the first ones.
@@ -120,6 +123,7 @@ impl Summary {
             campaign,
             shards: vec![shard],
             missing_shards: Vec::new(),
+            only_lacks_shards: false,
             prepared: false,
             position: 0,
             tally: Tally::default(),
@@ -164,6 +168,11 @@ impl Summary {
         let has_share =
             |shard: &Shard| self.campaign.count.is_none_or(|all| shard.share_of(all) > 0);
         self.complete && self.tally.programs == 0 && self.shards.iter().any(has_share)
+    }
+
+    /// Whether some part stopped before its count or its time was used up.
+    pub fn is_unfinished(&self) -> bool {
+        !self.complete && !self.only_lacks_shards
     }
 
     pub fn new_findings(&self) -> usize {

@@ -31,7 +31,7 @@ impl Folder {
         }
         let summary =
             Summary::load(&self.path).context("move the file away, or choose another --out")?;
-        Ok(Some(summary).filter(|summary| !summary.complete))
+        Ok(Some(summary).filter(Summary::is_unfinished))
     }
 
     /// Moves the findings of an earlier campaign, with its summary, to a folder that it returns.

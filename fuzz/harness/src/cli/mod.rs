@@ -3,12 +3,11 @@
 mod arguments;
 mod commands;
 
-use crate::console::note;
+use crate::console::{note, say};
 use crate::worker::Interrupted;
 use arguments::Arguments;
 use clap::{CommandFactory, Parser};
 use rxc::opt::Pass;
-use std::io::Write;
 use std::process::ExitCode;
 
 /// Runs the `rxfuzz` command on this process's arguments, with `passes` added to the compiler.
@@ -32,11 +31,10 @@ use std::process::ExitCode;
 /// ```
 pub fn main_with_passes(passes: &[Pass]) -> ExitCode {
     let Arguments { command, completions } = Arguments::parse();
-    let Some(command) = command else {
-        completions.into_iter().for_each(print_completions);
-        return ExitCode::SUCCESS;
-    };
-    let result = rxc::limits::with_large_stack(|| commands::execute(command, passes));
+    let result = rxc::limits::with_large_stack(|| match command {
+        Some(command) => commands::execute(command, passes),
+        None => completions.into_iter().try_for_each(print_completions).map(|()| true),
+    });
     match result.unwrap_or_else(|error| Err(error.into())) {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::from(1),
@@ -48,8 +46,8 @@ pub fn main_with_passes(passes: &[Pass]) -> ExitCode {
     }
 }
 
-fn print_completions(shell: clap_complete::Shell) {
+fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Arguments::command(), "rxfuzz", &mut script);
-    let _ = std::io::stdout().write_all(&script);
+    Ok(say(String::from_utf8(script)?.trim_end())?)
 }

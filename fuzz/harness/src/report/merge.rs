@@ -23,7 +23,7 @@ pub(super) fn merge(folders: &[PathBuf]) -> Result<Merged> {
         .iter()
         .map(|it| format!("{} is missing: it has no {FILE_NAME}", it.display()))
         .collect();
-    for (folder, _) in present.iter().zip(&parts).filter(|(_, part)| !part.complete) {
+    for (folder, _) in present.iter().zip(&parts).filter(|(_, part)| part.is_unfinished()) {
         problems.push(format!("the campaign in {} is unfinished", folder.display()));
     }
 
@@ -33,7 +33,14 @@ pub(super) fn merge(folders: &[PathBuf]) -> Result<Merged> {
 
     let mut summary = Summary::new(parts[0].campaign.clone(), parts[0].shards[0]);
     summary.shards = parts.iter().flat_map(|part| part.shards.clone()).collect();
-    for (index, count) in missing_shards(&parts)? {
+    let missing = missing_shards(&parts)?;
+    summary.only_lacks_shards = problems.is_empty() && !missing.is_empty();
+    summary.prepared = parts.iter().all(|part| part.prepared);
+    let is_odd = |part: &Summary| part.seed == summary.seed && part.campaign != summary.campaign;
+    if !missing.is_empty() && parts.iter().any(is_odd) {
+        problems.push(format!("the runs with seed {} differ in their options", summary.seed));
+    }
+    for (index, count) in missing {
         summary.missing_shards.push(index);
         problems.push(format!("shard {index}/{count} is missing"));
     }

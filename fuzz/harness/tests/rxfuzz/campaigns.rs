@@ -72,6 +72,17 @@ fn wrong_usage_is_explained() {
 }
 
 #[test]
+fn a_late_shard_completes_an_earlier_report() {
+    let here = Workspace::new();
+    here.rxfuzz("run --seed 1 --count 4 --shard 1/2 --out one", 0);
+    here.rxfuzz("run --seed 1 --count 4 --shard 2/2 --out two", 0);
+    here.rxfuzz("run --seed 1 --count 4 --shard 2/2 --size 300 --out odd", 0);
+    here.rxfuzz("report one --out early", 1);
+    here.rxfuzz("report early two --out whole", 0);
+    assert_has(&here.rxfuzz("report one odd --out mixed", 1).results, "differ in their options");
+}
+
+#[test]
 fn a_campaign_that_checks_nothing_does_not_pass() {
     let here = Workspace::new();
     assert_has(&here.rxfuzz("run --time 1ns --out out", 2).notes, "no program was checked");
