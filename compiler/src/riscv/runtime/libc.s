@@ -16,6 +16,20 @@
 .routine c.malloc
     tail claim
 
+# LLVM makes this of a malloc and a memset. Memory is zero until it is claimed.
+.routine c.calloc
+    mv a2, a0
+    li a0, 0
+next:
+    andi t6, a2, 1
+    beqz t6, skip
+    add a0, a0, a1
+skip:
+    slli a1, a1, 1
+    srli a2, a2, 1
+    bnez a2, next
+    tail claim
+
 .routine c.putchar
     tail putByte
 
