@@ -42,7 +42,7 @@ fn check(statements: impl Iterator<Item = String>, items: &str) {
 
 #[test]
 fn many_parameters() {
-    let list = |item: &dyn Fn(i32) -> String| (0..16_384).map(item).collect::<String>();
+    let list = |item: &dyn Fn(usize) -> String| repeated(16_384, item);
     let (params, sum) = (list(&|i| format!("p{i}: i32,")), list(&|i| format!("s = s * 3 + p{i};")));
     let call = format!("x = f({});", list(&|i| format!("x ^ {i},")));
     check([call].into_iter(), &format!("fn f({params}) -> i32 {{ let mut s: i32 = 0; {sum} s }}"));

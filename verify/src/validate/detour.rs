@@ -12,21 +12,18 @@ use rxc::opt::Pipeline;
 use rxc::rules::RuleSet;
 use rxc::target::Target;
 
-const STEPS: [&str; 2] = ["mem2reg,simplify-cfg", "tail-recursion"];
-
 impl Validator {
     /// A `proved` entry, or nothing.
     pub(super) fn by_detour(&self, before: &Code, after: &Module, name: &str) -> Option<Entry> {
         let target = Target::all().find(|it| it.xlen == after.xlen)?;
         let rules = RuleSet::builtin();
-        let mut modules = vec![before.module.clone()];
-        for passes in STEPS {
-            let (mut module, mut context) = (modules.last()?.clone(), Context::new(target, &rules));
+        let optimize = |module: &Module, passes: &str| {
+            let (mut module, mut context) = (module.clone(), Context::new(target, &rules));
             Pipeline::from_names(passes).ok()?.run_ir(&mut module, &mut context, &mut ()).ok()?;
-            rxc::ir::check(&module).ok()?;
-            modules.push(module);
-        }
-        let [plain, looping] = [1, 2].map(|nth| &modules[nth]);
+            rxc::ir::check(&module).is_ok().then_some(module)
+        };
+        let plain = &optimize(&before.module, "mem2reg,simplify-cfg")?;
+        let looping = &optimize(plain, "tail-recursion")?;
         if plain
             .functions
             .iter()

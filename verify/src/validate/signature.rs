@@ -156,9 +156,13 @@ struct Describer<'a> {
 }
 
 impl Describer<'_> {
+    fn can_follow(&self, target: Ty, depth: u32) -> bool {
+        depth < MOST_DEPTH && self.types.is_laid_out(target)
+    }
+
     fn reference(&mut self, loan: Loan, ty: Ty, depth: u32) -> Meaning {
-        let is_describable = depth < MOST_DEPTH && self.types.is_laid_out(ty);
-        let Some(runs) = is_describable.then(|| self.runs(ty, depth + 1)).flatten() else {
+        let Some(runs) = self.can_follow(ty, depth).then(|| self.runs(ty, depth + 1)).flatten()
+        else {
             self.is_complete = false;
             return Meaning::Unspecified;
         };
@@ -231,8 +235,7 @@ impl Describer<'_> {
     }
 
     fn buffer(&mut self, ty: Ty, depth: u32) -> Option<Meaning> {
-        let is_describable = depth < MOST_DEPTH && self.types.is_laid_out(ty);
-        let layout = is_describable.then(|| self.types.layout(ty))?;
+        let layout = self.can_follow(ty, depth).then(|| self.types.layout(ty))?;
         let size = layout.size.checked_mul(TRIAL_CAPACITY).filter(|&it| it <= i32::MAX as u32)?;
         let runs = self.repeated(ty, TRIAL_CAPACITY, depth + 1)?;
         Some(Meaning::Buffer(Arc::new(Referent {

@@ -62,19 +62,8 @@ impl Walker<'_> {
         let partner = Survey::idle(survey.entry.clone(), survey.epochs[0]);
         let mut guess = self.first_guess([survey, partner]);
         self.add_invariants(&mut guess, course, true);
-        let (checkpoint, was_bounded) = (self.machine.checkpoint(), self.is_bounded);
-        loop {
-            let [iteration] = self.try_guess([course], &guess)?;
-            if !iteration
-                .onward
-                .as_ref()
-                .is_some_and(|it| self.weaken(&mut guess, it.guard, [it; 2]))
-            {
-                return Ok(iteration);
-            }
-            self.machine.return_to(checkpoint);
-            self.is_bounded = was_bounded;
-        }
+        let [iteration] = self.weaken_until_kept([course], guess)?.expect("one loop has one world");
+        Ok(iteration)
     }
 
     /// From here on, the symbols of an iteration are those of the last one.

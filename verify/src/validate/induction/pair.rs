@@ -138,22 +138,8 @@ impl Walker<'_> {
             self.add_formulas(&mut guess);
             self.add_invariants(&mut guess, courses[0], is_touched);
         }
-        let (checkpoint, was_bounded) = (self.machine.checkpoint(), self.is_bounded);
-        let mut iterations = loop {
-            if !guess.relates_worlds() {
-                return Ok(None);
-            }
-            let iterations = self.try_guess(courses, &guess)?;
-            let [Some(old), Some(new)] = iterations.each_ref().map(|it| it.onward.as_ref()) else {
-                break iterations;
-            };
-            let both = self.machine.solver.terms.and(old.guard, new.guard);
-            if !self.weaken(&mut guess, both, [old, new]) {
-                break iterations;
-            }
-            self.machine.return_to(checkpoint);
-            self.is_bounded = was_bounded;
-        };
+        let checkpoint = self.machine.checkpoint();
+        let Some(mut iterations) = self.weaken_until_kept(courses, guess)? else { return Ok(None) };
         if courses[0].may_linger && !self.run_out_lingering(courses, &mut iterations)? {
             return Ok(None);
         }
@@ -278,8 +264,32 @@ impl Walker<'_> {
         Ok(surveys.try_into().unwrap_or_else(|_| unreachable!("there are two courses")))
     }
 
-    /// Runs one loop, or both, for one arbitrary iteration in which the guess holds.
-    pub(super) fn try_guess<const N: usize>(
+    /// An arbitrary iteration of one loop, or of both, under as much of the guess as it keeps.
+    /// `None` if their input and output come apart.
+    pub(super) fn weaken_until_kept<const N: usize>(
+        &mut self,
+        courses: [Course; N],
+        mut guess: Guess,
+    ) -> Result<Option<[Iteration; N]>, Stuck> {
+        let (checkpoint, was_bounded) = (self.machine.checkpoint(), self.is_bounded);
+        while guess.relates_worlds() {
+            let iterations = self.try_guess(courses, &guess)?;
+            // A loop without a partner is both the first and the last.
+            let [Some(old), Some(new)] = [0, N - 1].map(|it| iterations[it].onward.as_ref()) else {
+                return Ok(Some(iterations));
+            };
+            let both = self.machine.solver.terms.and(old.guard, new.guard);
+            if !self.weaken(&mut guess, both, [old, new]) {
+                return Ok(Some(iterations));
+            }
+            self.machine.return_to(checkpoint);
+            self.is_bounded = was_bounded;
+        }
+        Ok(None)
+    }
+
+    /// Runs the loops for one arbitrary iteration in which the guess holds.
+    fn try_guess<const N: usize>(
         &mut self,
         courses: [Course; N],
         guess: &Guess,
