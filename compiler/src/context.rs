@@ -2,7 +2,8 @@
 
 use crate::ir::facts::Facts;
 use crate::ir::{Function, Value};
-use crate::rules::{RuleId, RuleSet};
+use crate::rules::endless::Chain;
+use crate::rules::{EndlessRewriting, RuleId, RuleSet};
 use crate::target::Target;
 
 /// The state of one compilation. Nothing outlives it, so compilations never affect each other.
@@ -15,6 +16,7 @@ pub struct Context<'r> {
     pass: &'static str,
     steps: Vec<Step>,
     selections: Vec<RuleId>,
+    endless: Vec<EndlessRewriting>,
     listener: &'r dyn Fn(&'static str),
     hint_listener: Option<HintListener<'r>>,
 }
@@ -60,6 +62,7 @@ impl<'r> Context<'r> {
             pass: "",
             steps: Vec::new(),
             selections: Vec::new(),
+            endless: Vec::new(),
             listener: &|_| {},
             hint_listener: None,
         }
@@ -108,6 +111,34 @@ impl<'r> Context<'r> {
         let before = self.steps.len();
         work(self);
         self.steps.len() != before
+    }
+
+    /// The rules that were found to rewrite without end. The code is right all the same.
+    pub fn endless_rewritings(&self) -> &[EndlessRewriting] {
+        &self.endless
+    }
+
+    /// Whether the rule is a user's that has been found to rewrite without end.
+    pub(crate) fn is_retired(&self, rule: RuleId) -> bool {
+        self.endless.iter().any(|found| found.rules.contains(&rule)) && self.rules[rule].is_users()
+    }
+
+    /// Notes that a rule has built this many operations in the course of `chain`.
+    pub(crate) fn note_rewrite(&mut self, chain: &mut Chain, rule: RuleId, operations: usize) {
+        self.endless.extend(chain.extend(rule, operations, self.rules, self.pass));
+    }
+
+    /// Runs `sweep`, which applies rules to `code`. If that retires a rule, it starts afresh.
+    pub(crate) fn rewrite<T: Clone>(&mut self, code: &mut T, sweep: impl Fn(&mut T, &mut Self)) {
+        loop {
+            let original = (!self.rules.users().is_empty()).then(|| code.clone());
+            let known = self.endless.len();
+            sweep(code, self);
+            match original {
+                Some(original) if self.endless.len() > known => *code = original,
+                _ => return,
+            }
+        }
     }
 
     /// Every transformation so far, in order. With fuel `n`, exactly the first `n` happen.

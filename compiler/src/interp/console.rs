@@ -1,6 +1,7 @@
 //! Standard input and output, as the builtins see them.
 
 use super::Limit;
+use std::io::{BufRead, Write};
 
 /// One act of input or output.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,53 +14,71 @@ pub enum Event {
     Wrote(Vec<u8>),
 }
 
-/// The unread input and the output so far.
+/// Where a run reads and writes as it goes. A read that fails ends the input, and a write that
+/// fails stops the run with [`Limit::Output`].
+pub struct Streams<'a> {
+    /// Read only as far as the program asks.
+    pub input: Box<dyn BufRead + 'a>,
+    /// Gets each piece of output as it is printed.
+    pub output: Box<dyn Write + 'a>,
+}
+
+/// The unread input, and the output so far or the stream that takes it.
 pub(super) struct Console<'a> {
-    input: &'a [u8],
-    output: Vec<u8>,
-    output_limit: usize,
+    input: Box<dyn BufRead + 'a>,
+    stream: Option<Box<dyn Write + 'a>>,
+    kept: Vec<u8>,
+    output_left: usize,
 }
 
 impl<'a> Console<'a> {
-    pub(super) fn new(input: &'a [u8], output_limit: usize) -> Self {
-        Console { input, output: Vec::new(), output_limit }
+    pub(super) fn new(input: &'a [u8], output_left: usize) -> Self {
+        Console { input: Box::new(input), stream: None, kept: Vec::new(), output_left }
+    }
+
+    pub(super) fn streaming(streams: Streams<'a>, output_left: usize) -> Self {
+        let Streams { input, output } = streams;
+        Console { input, stream: Some(output), kept: Vec::new(), output_left }
     }
 
     pub(super) fn write(&mut self, bytes: &[u8]) -> Result<(), Limit> {
-        if self.output.len() + bytes.len() > self.output_limit {
-            return Err(Limit::Output);
-        }
-        self.output.extend_from_slice(bytes);
-        Ok(())
+        self.output_left = self.output_left.checked_sub(bytes.len()).ok_or(Limit::Output)?;
+        let output = self.stream.as_deref_mut().unwrap_or(&mut self.kept);
+        output.write_all(bytes).map_err(|_| Limit::Output)
     }
 
     pub(super) fn write_int(&mut self, number: i32) -> Result<(), Limit> {
         self.write(number.to_string().as_bytes())
     }
 
+    fn read_if(&mut self, is_wanted: fn(&u8) -> bool) -> Option<char> {
+        let byte = self.input.fill_buf().ok()?.first().copied().filter(is_wanted)?;
+        self.input.consume(1);
+        Some(byte.into())
+    }
+
     /// Skips white space and reads a decimal. `None` if there is none, or it does not fit.
     pub(super) fn read_int(&mut self) -> Option<i32> {
-        let text = self.input.trim_ascii_start();
-        let sign = usize::from(matches!(text.first(), Some(b'-' | b'+')));
-        let digits = text[sign..].iter().take_while(|byte| byte.is_ascii_digit()).count();
-        let (number, rest) = text.split_at(sign + digits);
-        self.input = rest;
-        std::str::from_utf8(number).ok()?.parse().ok()
+        while self.read_if(u8::is_ascii_whitespace).is_some() {}
+        let mut number = String::from_iter(self.read_if(|byte| matches!(byte, b'-' | b'+')));
+        number.extend(std::iter::from_fn(|| self.read_if(u8::is_ascii_digit)));
+        number.parse().ok()
     }
 
     /// The next line without its newline. It is empty once the input is exhausted.
-    pub(super) fn read_line(&mut self) -> &'a [u8] {
-        let input = self.input;
-        let end = input.iter().position(|&byte| byte == b'\n').unwrap_or(input.len());
-        self.input = input.get(end + 1..).unwrap_or_default();
-        &input[..end]
+    pub(super) fn read_line(&mut self) -> Vec<u8> {
+        let mut line = Vec::new();
+        let _ = self.input.read_until(b'\n', &mut line);
+        line.pop_if(|&mut byte| byte == b'\n');
+        line
     }
 
+    /// The output so far, unless it is streamed.
     pub(super) fn output(&self) -> &[u8] {
-        &self.output
+        &self.kept
     }
 
     pub(super) fn into_output(self) -> Vec<u8> {
-        self.output
+        self.kept
     }
 }

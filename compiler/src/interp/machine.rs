@@ -7,7 +7,7 @@ use super::console::Console;
 use super::memory::{Memory, Scalar};
 use super::outcome::Halt;
 use super::texts::Texts;
-use super::{Event, FaultKind, Limit, Limits, Outcome, Site, Stop};
+use super::{Event, FaultKind, Limit, Limits, Outcome, Site, Stop, Streams};
 use crate::ir::{
     BlockData, Builtin, Call, Callee, Data, DataId, Def, Edge, Function, Initial, Module,
     Terminator, Type, Value,
@@ -19,8 +19,18 @@ const BYTES_PER_STEP: u64 = 32;
 
 /// Runs a well-formed module from `main`.
 pub fn run_ir(module: &Module, input: &[u8], limits: Limits) -> Outcome {
+    run_main(Machine::new(module, input, limits))
+}
+
+/// Like [`run_ir`], but reads and writes as it goes.
+pub fn run_ir_streaming(module: &Module, streams: Streams, limits: Limits) -> Stop {
+    let console = Console::streaming(streams, limits.output);
+    run_main(Machine { console, ..Machine::new(module, &[], limits) }).stop
+}
+
+fn run_main(mut machine: Machine) -> Outcome {
+    let module = machine.module;
     let main = module.find("main").map(|id| &module.functions[id]);
-    let mut machine = Machine::new(module, input, limits);
     let stop = match main.filter(|main| main.params().is_empty()) {
         Some(main) => machine.run(main, &[]).err().unwrap_or(Stop::Exit(0)),
         None => stop_inside(FaultKind::NoMain.into(), "main"),
@@ -249,7 +259,7 @@ impl<'a> Machine<'a> {
             Builtin::GetString => {
                 let line = self.console.read_line();
                 self.record(|_| Event::ReadLine(line.to_vec()));
-                self.texts.add(line)
+                self.texts.add(&line)
             }
             Builtin::Exit => return Err(Halt::Exit(a.bits as u8)),
             Builtin::UnsignedText => self.texts.add(word.unsigned(a.bits).to_string().as_bytes()),

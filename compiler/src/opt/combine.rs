@@ -2,21 +2,26 @@
 //!
 //! Instructions are visited with operands before users, and whatever a rewrite builds is
 //! simplified in turn, so one sweep reaches a fixed point of the built-in rules. A user's rules
-//! may loop or grow the program for ever, so both are rationed. Operands that a rewrite leaves
+//! may loop or grow the program for ever, so both are watched. Operands that a rewrite leaves
 //! without a use stay for dead-code elimination.
 
 use crate::context::{Action, Context};
 use crate::ir::facts::Facts;
 use crate::ir::{Def, Function, Op, Type, Value};
-use crate::rules::{Head, Kind, Operand, Rewrite, RuleSet, Shape, Subject};
+use crate::rules::endless::Chain;
+use crate::rules::{Head, Kind, Operand, Rewrite, Shape, Subject};
 use index_vec::IndexVec;
 use smallvec::SmallVec;
 
-/// How many rewrites one instruction of the input may set off.
+/// How many built-in rewrites one instruction of the input, or one rule of a user, may set off.
 const REWRITES_PER_INSTRUCTION: u32 = 48;
 
 /// Simplifies a tidy function.
 pub fn run(function: &mut Function, context: &mut Context) {
+    context.rewrite(function, combine);
+}
+
+fn combine(function: &mut Function, context: &mut Context) {
     // A user's rule must see its operands as they are written, and not yet in normal form.
     if !context.rules.users().is_empty() {
         let combiner = Combiner { users_only: true, ..Combiner::new(function, Kind::Simplify) };
@@ -50,8 +55,10 @@ pub(crate) struct Combiner {
     /// A guide to profit only: nothing is deleted on its word.
     uses: IndexVec<Value, u32>,
     rewrites_left: u32,
-    /// How many more instructions users' rules may add.
-    growth_left: usize,
+    chain: Chain,
+    /// Users' rules add nothing for an instruction once the function has this many values.
+    most_values: usize,
+    may_grow: bool,
 }
 
 /// What an instruction becomes.
@@ -63,9 +70,15 @@ enum Change {
 impl Combiner {
     /// `kind` is `Kind::Simplify` or `Kind::Late`.
     pub(crate) fn new(function: &Function, kind: Kind) -> Combiner {
-        let uses = function.use_counts();
-        let growth_left = 1024 + function.value_count() / 4;
-        Combiner { kind, users_only: false, uses, rewrites_left: 0, growth_left }
+        Combiner {
+            kind,
+            users_only: false,
+            uses: function.use_counts(),
+            rewrites_left: 0,
+            chain: Chain::default(),
+            most_values: function.value_count() * 3 / 2 + 2048,
+            may_grow: true,
+        }
     }
 
     /// Simplifies one instruction, and pushes what stands for it onto `out`: any new instructions,
@@ -79,6 +92,8 @@ impl Combiner {
         out: &mut Vec<Value>,
     ) {
         self.rewrites_left = REWRITES_PER_INSTRUCTION;
+        self.chain = Chain::default();
+        self.may_grow = function.value_count() < self.most_values;
         function.resolve_operands(inst);
         self.settle(function, context, inst, facts, out);
     }
@@ -137,14 +152,15 @@ impl Combiner {
         out: &mut Vec<Value>,
     ) -> Option<Change> {
         let (Def::Op(..), rules) = (&function[inst], context.rules) else { return None };
-        let view = View { function, combiner: self, rules, facts };
+        let view = View { function, combiner: self, context, facts };
         let rewrite = rules.find(self.kind, context.target, &view, inst)?;
         if !context.spend_on(Action::Rule(rewrite.rule)) {
             return None;
         }
         if rules[rewrite.rule].is_users() {
-            self.growth_left -= rewrite.instructions.len().saturating_sub(1);
+            self.rewrites_left = REWRITES_PER_INSTRUCTION + rewrite.instructions.len() as u32;
         }
+        context.note_rewrite(&mut self.chain, rewrite.rule, rewrite.instructions.len());
         let mut built = SmallVec::<[Value; 8]>::new();
         for (index, instruction) in rewrite.instructions.iter().enumerate() {
             let Head::Op(op) = instruction.head else { unreachable!("not a simplification") };
@@ -236,7 +252,7 @@ fn constant_offset(function: &Function, address: Value) -> Option<(Value, i64)> 
 struct View<'a> {
     function: &'a Function,
     combiner: &'a Combiner,
-    rules: &'a RuleSet,
+    context: &'a Context<'a>,
     facts: KnownFacts<'a>,
 }
 
@@ -273,8 +289,9 @@ impl Subject for View<'_> {
     /// A built-in rule may add instructions only if those that it looked inside go away.
     fn accepts(&self, rewrite: &Rewrite<Value>) -> bool {
         let added = rewrite.instructions.len().saturating_sub(1);
-        match self.rules[rewrite.rule].is_users() {
-            true => added <= self.combiner.growth_left,
+        match self.context.rules[rewrite.rule].is_users() {
+            true if self.context.is_retired(rewrite.rule) => false,
+            true => added == 0 || self.combiner.may_grow,
             false if self.combiner.users_only => false,
             false => added == 0 || rewrite.consumed.iter().all(|&inner| self.is_used_once(inner)),
         }

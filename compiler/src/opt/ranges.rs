@@ -14,13 +14,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 const MOST_EXPANDED_SIZE: usize = 100_000;
 
 pub fn run(function: &mut Function, context: &mut Context) {
-    sweep(function, context, Kind::Simplify, &[]);
+    context.rewrite(function, |function, context| sweep(function, context, Kind::Simplify, &[]));
 }
 
 /// Also applies the `late` rules, whose shorter forms depend on ranges.
 pub fn expand(function: &mut Function, context: &mut Context) {
     if function.size() <= MOST_EXPANDED_SIZE {
-        sweep(function, context, Kind::Late, &lone_remainders(function));
+        let kept = lone_remainders(function);
+        context.rewrite(function, |function, context| sweep(function, context, Kind::Late, &kept));
     }
 }
 

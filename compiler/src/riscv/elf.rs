@@ -4,7 +4,7 @@ use super::encode::encode;
 use super::program::Output;
 use super::runtime::Runtime;
 use super::{Helper, Program, Symbol};
-use crate::target::Xlen;
+use crate::target::{Capability, Target, Xlen};
 use object::write::elf::{FileHeader, ProgramHeader, SectionHeader, Sym, Writer};
 use object::{Endianness, elf};
 
@@ -74,6 +74,8 @@ impl Program {
         for section in stored() {
             writer.reserve_until(section.file_offset as usize + section.bytes.len());
         }
+        let attributes = attributes(writer, self.target);
+        let attributes_offset = writer.reserve(attributes.len(), 1);
         writer.reserve_null_section_index();
         let headers: Vec<_> = segments()
             .map(|section| {
@@ -81,6 +83,8 @@ impl Program {
                 (writer.reserve_section_index(), name)
             })
             .collect();
+        let attributes_name = writer.add_section_name(b".riscv.attributes");
+        writer.reserve_section_index();
         let text = Some(headers[0].0);
         writer.reserve_null_symbol_index();
         let mut symbols = Vec::with_capacity(names.len());
@@ -112,7 +116,20 @@ impl Program {
             name: Some(name),
             ..section.unnamed_header()
         });
-        write_tables(writer, &symbols, headers);
+        writer.write(&attributes);
+        let attributes_header = SectionHeader {
+            name: Some(attributes_name),
+            sh_type: elf::SHT_RISCV_ATTRIBUTES,
+            sh_flags: 0,
+            sh_addr: 0,
+            sh_offset: attributes_offset as u64,
+            sh_size: attributes.len() as u64,
+            sh_link: 0,
+            sh_info: 0,
+            sh_addralign: 1,
+            sh_entsize: 0,
+        };
+        write_tables(writer, &symbols, headers.chain([attributes_header]));
     }
 
     fn file_header(&self) -> FileHeader {
@@ -132,6 +149,25 @@ impl Program {
     }
 }
 
+/// The contents of `.riscv.attributes`, from which a disassembler learns the ISA.
+fn attributes(writer: &Writer, target: Target) -> Vec<u8> {
+    const TAG_RISCV_ARCH: u64 = 5;
+    let mut isa = format!("rv{}i2p1", target.xlen.bits());
+    // Zicond stands last, since binutils 2.40 gives up at the first name that it does not know.
+    for capability in Capability::ALL.into_iter().filter(|&it| target.has(it)) {
+        let major_version = if capability == Capability::M { 2 } else { 1 };
+        isa += &format!("_{}{major_version}p0", capability.name());
+    }
+    let mut attributes = writer.attributes_writer();
+    attributes.start_subsection(b"riscv");
+    attributes.start_subsubsection(elf::Tag_File);
+    attributes.write_attribute_tag(TAG_RISCV_ARCH);
+    attributes.write_attribute_string(isa.as_bytes());
+    attributes.end_subsubsection();
+    attributes.end_subsection();
+    attributes.data()
+}
+
 fn reserve_tables(writer: &mut Writer) {
     writer.reserve_symtab_section_index();
     writer.reserve_strtab_section_index();
@@ -142,7 +178,7 @@ fn reserve_tables(writer: &mut Writer) {
     writer.reserve_section_headers();
 }
 
-fn write_tables(writer: &mut Writer, symbols: &[Sym], loaded: impl Iterator<Item = SectionHeader>) {
+fn write_tables(writer: &mut Writer, symbols: &[Sym], others: impl Iterator<Item = SectionHeader>) {
     writer.write_null_symbol();
     for symbol in symbols {
         writer.write_symbol(symbol);
@@ -150,7 +186,7 @@ fn write_tables(writer: &mut Writer, symbols: &[Sym], loaded: impl Iterator<Item
     writer.write_strtab();
     writer.write_shstrtab();
     writer.write_null_section_header();
-    for header in loaded {
+    for header in others {
         writer.write_section_header(&header);
     }
     // Only the null symbol is local.

@@ -14,6 +14,7 @@
 
 mod assemble;
 mod elaborate;
+pub(crate) mod endless;
 mod error;
 mod helper;
 mod lexer;
@@ -28,6 +29,7 @@ mod set;
 mod term;
 mod typing;
 
+pub use endless::EndlessRewriting;
 pub use error::RuleError;
 pub use helper::Helper;
 pub use rewrite::{Instruction, Operand, Rewrite, RuleId, Shape, Subject};

@@ -8,14 +8,15 @@ use super::visit::{self, VisitorMut};
 use super::{BinaryOp, Expr, ExprKind, Program, Ty, Types, UnaryOp};
 use crate::context::{Action, Context};
 use crate::ir::{Op, Type};
+use crate::rules::endless::{Chain, MOST_OPERATIONS};
 use crate::rules::{Head, Instruction, Kind, Operand, Rewrite, Rule, Shape, Subject, TermId};
 use crate::source::Span;
 
-/// The most rewrites of one node, since a user's rules may undo each other.
+/// The most built-in rewrites of one node in a row. The IR's combiner does the rest.
 const MAX_ROUNDS: usize = 4;
 
 /// An expression with more nodes is taken to have effects. This keeps the pass linear.
-const MAX_INSPECTED_NODES: u32 = 48;
+const MAX_INSPECTED_NODES: usize = 48;
 
 /// The pass `simplify`.
 pub fn simplify(program: &mut Program, context: &mut Context) {
@@ -23,8 +24,11 @@ pub fn simplify(program: &mut Program, context: &mut Context) {
     for rule in context.rules.users().iter().filter(|rule| !rule.is_selection()) {
         inner_operators(rule, rule.left, &mut spared);
     }
-    let mut simplifier = Simplifier { types: &program.types, spared, context };
-    program.functions.iter_mut().for_each(|function| simplifier.expr(&mut function.body));
+    for function in &mut program.functions {
+        context.rewrite(&mut function.body, |body, context| {
+            Simplifier { types: &program.types, spared: &spared, context }.expr(body);
+        });
+    }
 }
 
 fn inner_operators(rule: &Rule, term: TermId, found: &mut Vec<Op>) {
@@ -40,27 +44,39 @@ struct Simplifier<'a, 'r> {
     types: &'a Types,
     /// The operators that users' rules look inside. Built-in rules leave them to the IR's combiner,
     /// since their normal forms would hide what the user wrote.
-    spared: Vec<Op>,
+    spared: &'a [Op],
     context: &'a mut Context<'r>,
 }
 
 impl VisitorMut for Simplifier<'_, '_> {
     fn expr(&mut self, node: &mut Expr) {
         visit::expr(self, node);
-        for _ in 0..MAX_ROUNDS {
-            if !matches!(node.kind, ExprKind::Unary(..) | ExprKind::Binary(..))
-                || !self.rewrite(node)
-            {
-                break;
-            }
-        }
+        self.settle(node);
     }
+}
+
+/// What the rewrites of one node have done so far.
+#[derive(Default)]
+struct Progress {
+    built_in_rounds: usize,
+    chain: Chain,
+    /// Whether the node was found to only read. It still does, however it has grown.
+    is_plain: bool,
 }
 
 impl Simplifier<'_, '_> {
     #[inline(never)]
-    fn rewrite(&mut self, root: &mut Expr) -> bool {
-        let view = View { types: self.types, root };
+    fn settle(&mut self, node: &mut Expr) {
+        let mut progress = Progress::default();
+        while progress.built_in_rounds < MAX_ROUNDS
+            && matches!(node.kind, ExprKind::Unary(..) | ExprKind::Binary(..))
+            && self.rewrite(node, &mut progress)
+        {}
+    }
+
+    fn rewrite(&mut self, root: &mut Expr, progress: &mut Progress) -> bool {
+        let view =
+            View { types: self.types, root, is_plain: progress.is_plain, context: self.context };
         let (rules, target) = (self.context.rules, self.context.target);
         let Some(rewrite) =
             rules.find(Kind::Simplify, target, &view, Node::Expr(root, Route::ROOT))
@@ -69,15 +85,20 @@ impl Simplifier<'_, '_> {
         };
         let rule = &rules[rewrite.rule];
         let is_spared = matches!(rule[rule.left].head, Head::Op(op) if self.spared.contains(&op));
-        if is_spared && !rule.is_users() || !self.context.spend_on(Action::Rule(rewrite.rule)) {
-            return false;
-        }
         let (result, moves) =
             (Recipe::new(&view, &rewrite, rewrite.result), rewrite.keeps_operands);
+        let (id, operations) = (rewrite.rule, rewrite.instructions.len());
         drop(rewrite);
+        if is_spared && !rule.is_users() || !self.context.spend_on(Action::Rule(id)) {
+            return false;
+        }
         let ty = root.ty;
         *root =
             Assembler { types: self.types, span: root.span, old: root, moves }.build(result, ty);
+        progress.is_plain |= !moves;
+        progress.built_in_rounds = if rule.is_users() { 0 } else { progress.built_in_rounds + 1 };
+        let copied = if moves { 0 } else { plain_size(root, MOST_OPERATIONS) };
+        self.context.note_rewrite(&mut progress.chain, id, operations.max(copied));
         true
     }
 }
@@ -111,6 +132,8 @@ enum Node<'e> {
 struct View<'e> {
     types: &'e Types,
     root: &'e Expr,
+    is_plain: bool,
+    context: &'e Context<'e>,
 }
 
 impl View<'_> {
@@ -185,13 +208,19 @@ impl<'e> Subject for View<'e> {
                 .iter()
                 .any(|node| matches!(node, Node::Expr(expr, _) if is_mirrored(expr)));
         rewrite.instructions.iter().all(|instruction| in_rx(instruction.head).is_some())
-            && (rewrite.keeps_operands && !mirrors || is_plain(self.root))
+            && !self.context.is_retired(rewrite.rule)
+            && (rewrite.keeps_operands && !mirrors || self.is_plain || is_plain(self.root))
     }
 }
 
 /// Whether the expression is small and only reads.
 fn is_plain(expr: &Expr) -> bool {
-    fn within(expr: &Expr, budget: &mut u32) -> bool {
+    plain_size(expr, MAX_INSPECTED_NODES) < MAX_INSPECTED_NODES
+}
+
+/// The number of nodes, or `limit` if there are more or the expression does more than read.
+fn plain_size(expr: &Expr, limit: usize) -> usize {
+    fn within(expr: &Expr, budget: &mut usize) -> bool {
         *budget -= 1;
         match &expr.kind {
             _ if *budget == 0 => false,
@@ -206,7 +235,8 @@ fn is_plain(expr: &Expr) -> bool {
             _ => false,
         }
     }
-    within(expr, &mut { MAX_INSPECTED_NODES })
+    let mut budget = limit;
+    if within(expr, &mut budget) { limit - budget } else { limit }
 }
 
 fn are_alike(a: &Expr, b: &Expr) -> bool {

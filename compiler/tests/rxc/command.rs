@@ -3,6 +3,7 @@
 use assert_cmd::Command;
 use assert_cmd::cargo::cargo_bin_cmd;
 use std::fs;
+use std::io::{Read, Write};
 use std::process::Stdio;
 use tempfile::TempDir;
 
@@ -148,4 +149,61 @@ fn it_describes_itself_and_its_work() {
     assert!(folder.rxc("a.rx --emit tokens", 0)[0].contains("printlnInt"));
     let [_, errors] = folder.rxc("-O2 a.rx --time-passes --print-after-all", 0);
     assert!(errors.contains("// after mem2reg") && errors.contains("(back end)"), "{errors}");
+}
+
+#[test]
+fn endless_rewriting_gets_a_warning_and_right_code() {
+    let rule = b"\nrule twice: add(x, y) => or(add(x, y), add(x, y))";
+    let program = b"fn main() { printlnInt(getInt() + 2); exit(0); }";
+    let folder = Folder::with(&[("a.rx", program), ("a.rules", rule)]);
+    let [output, messages] = folder.rxc("-O2 a.rx --rules a.rules --run", 0);
+    assert_eq!(output, "-5\n");
+    assert!(messages.starts_with("warning: endless rewriting"), "{messages}");
+    assert_eq!(messages.matches("`twice` (a.rules:2)").count(), 1, "{messages}");
+}
+
+#[test]
+fn a_run_converses_and_stops_when_nobody_listens() {
+    let program = b"fn main() {
+        print(\"n? \");
+        let n: i32 = getInt();
+        while (n != 0) { printlnInt(n); }
+        exit(0);
+    }";
+    let folder = Folder::with(&[("a.rx", program)]);
+    for level in ["-O0", "-O2"] {
+        // `timeout` turns a run that waits or goes on into a failure.
+        let mut run = std::process::Command::new("timeout");
+        run.args(["60", env!("CARGO_BIN_EXE_rxc"), level, "--run", "a.rx"]);
+        run.current_dir(folder.0.path()).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut run = run.spawn().unwrap();
+        let (mut input, mut output) = (run.stdin.take().unwrap(), run.stdout.take().unwrap());
+        let mut heard = [0; 3];
+        output.read_exact(&mut heard).unwrap();
+        assert_eq!(&heard, b"n? ");
+        input.write_all(b"42\n").unwrap();
+        output.read_exact(&mut heard).unwrap();
+        assert_eq!(&heard, b"42\n");
+        drop(output);
+        assert_eq!(run.wait().unwrap().code(), Some(141));
+    }
+}
+
+#[test]
+fn objdump_decodes_the_extensions() {
+    let program = b"fn main() {
+        let n: usize = getInt() as usize;
+        printlnInt(((n * n + (((getInt() as usize) & !n) << 2)) / n) as i32);
+        exit(0);
+    }";
+    let folder = Folder::with(&[("a.rx", program)]);
+    for target in ["rv32im_zba_zbb", "rv64im_zba_zbb", "rv64im_zba_zbb_zicond"] {
+        folder.rxc(&format!("-O2 a.rx --target {target}"), 0);
+        let mut objdump = Command::new("riscv64-linux-gnu-objdump");
+        let dump = objdump.arg("-d").arg(folder.0.path().join("a.out")).unwrap();
+        let listing = String::from_utf8(dump.stdout).unwrap();
+        for mnemonic in ["\tandn\t", "\tsh2add\t", "\tmul"] {
+            assert!(listing.contains(mnemonic), "{target} lacks {mnemonic}");
+        }
+    }
 }

@@ -3,6 +3,7 @@
 mod command;
 mod diagnostics;
 mod editions;
+mod endless_rules;
 mod faults;
 mod filetests;
 mod limits;

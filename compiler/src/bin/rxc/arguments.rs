@@ -16,7 +16,7 @@ Examples:
   rxc --passes mem2reg,combine --print-after-all --ir sort.rx
 
 Exit status: 0; 1 if the program is rejected; 2 for wrong usage or an unreadable file.
-With --run it is the program's own, or 125 after a fault or a limit.";
+With --run it is the program's own, 125 after a fault or a limit, or 141 if its pipe closes.";
 
 /// Compiles Rx to RISC-V.
 #[derive(Parser)]

@@ -4,7 +4,7 @@ use crate::Failure;
 use crate::arguments::{Arguments, Form};
 use rxc::rules::{self, RuleSet};
 use rxc::{limits, source};
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
@@ -42,15 +42,13 @@ pub fn rule_set(arguments: &Arguments) -> Result<RuleSet, Failure> {
     Ok(set)
 }
 
-pub fn standard_input() -> Result<Vec<u8>, Failure> {
-    let mut bytes = Vec::new();
-    let read = io::stdin().read_to_end(&mut bytes);
-    read.map(|_| bytes).map_err(|error| Failure::usage(format!("cannot read the input: {error}")))
-}
-
 /// Writes to standard output. A reader that has gone away is no error.
 pub fn print(bytes: &[u8]) -> Result<(), Failure> {
-    match io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()) {
+    check_printed(io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()))
+}
+
+pub fn check_printed(result: io::Result<()>) -> Result<(), Failure> {
+    match result {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Failure::usage(format!("cannot write the output: {error}")))
         }

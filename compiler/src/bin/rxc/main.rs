@@ -2,6 +2,7 @@
 
 mod arguments;
 mod files;
+mod live_output;
 mod stages;
 mod watch;
 

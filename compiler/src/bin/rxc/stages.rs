@@ -1,23 +1,31 @@
 //! Takes a program as far through the compiler as the arguments ask.
 
-use crate::Failure;
 use crate::arguments::{Arguments, Form};
 use crate::files::{self, Input};
+use crate::live_output::LiveOutput;
 use crate::watch::Watch;
+use crate::{Failure, report};
 use rxc::context::Context;
 use rxc::diagnostic::{Diagnostic, Diagnostics};
-use rxc::interp::{self, Fault, Limits, Outcome, Site, Stop};
+use rxc::interp::{self, Fault, Limit, Limits, Site, Stop, Streams};
 use rxc::ir::{self, Module};
 use rxc::opt::{Halted, Pipeline};
 use rxc::source::Span;
 use rxc::target::{Capability, Target};
 use rxc::{riscv, tree};
+use std::io::{self, Write};
 
 /// The status after a fault or a limit of the interpreted program.
 const STOPPED: u8 = 125;
 
+/// The status when nobody reads the output any more, as a shell shows it after `SIGPIPE`.
+const PIPE_CLOSED: u8 = 141;
+
 /// The status when `--verify` finds a bug in the compiler, as after a panic.
 const INTERNAL_ERROR: u8 = 101;
+
+const ENDLESS_ADVICE: &str = "that was undone, and your rules among these were not applied again; \
+    add a guard that the right side fails";
 
 enum Checked {
     Tree(Box<tree::Program>),
@@ -113,8 +121,21 @@ impl From<riscv::BackendError> for Failure {
 }
 
 impl Compilation<'_> {
+    fn warning_of_rules<T>(&mut self, passes: impl FnOnce(&mut Self) -> T) -> T {
+        let known = self.context.endless_rewritings().len();
+        let result = passes(self);
+        for endless in &self.context.endless_rewritings()[known..] {
+            let cause = endless.describe(self.context.rules);
+            report(&format!("warning: {cause}\n  = note: {ENDLESS_ADVICE}\n"));
+        }
+        result
+    }
+
     fn optimized_tree(&mut self, mut program: tree::Program) -> Result<tree::Program, Halted> {
-        self.pipeline.run_tree(&mut program, &mut self.context, &mut self.watch).map(|()| program)
+        self.warning_of_rules(|it| {
+            it.pipeline.run_tree(&mut program, &mut it.context, &mut it.watch)
+        })?;
+        Ok(program)
     }
 
     fn optimized_ir(&mut self, checked: Checked) -> Result<Module, Halted> {
@@ -125,7 +146,10 @@ impl Compilation<'_> {
                 self.watch.stage("(lowering)", || rxc::lower::lower(&program))
             }
         };
-        self.pipeline.run_ir(&mut module, &mut self.context, &mut self.watch).map(|()| module)
+        self.warning_of_rules(|it| {
+            it.pipeline.run_ir(&mut module, &mut it.context, &mut it.watch)
+        })?;
+        Ok(module)
     }
 
     fn back_end<T>(
@@ -155,17 +179,20 @@ impl Compilation<'_> {
     }
 
     fn interpret(&mut self, checked: Checked) -> Result<u8, Failure> {
-        let Outcome { output, stop, .. } = match checked {
+        let mut output = LiveOutput::start();
+        let streams =
+            Streams { input: Box::new(io::stdin().lock()), output: Box::new(output.clone()) };
+        let stop = match checked {
             Checked::Tree(program) if self.pipeline.passes().is_empty() => {
-                interp::run_tree(&program, &files::standard_input()?, Limits::default())
+                interp::run_tree_streaming(&program, streams, Limits::default())
             }
-            _ => {
-                let module = self.optimized_ir(checked)?;
-                interp::run_ir(&module, &files::standard_input()?, Limits::default())
-            }
+            _ => interp::run_ir_streaming(&self.optimized_ir(checked)?, streams, Limits::default()),
         };
-        files::print(&output)?;
+        let printed = output.flush();
+        let is_unread = printed.is_err();
+        files::check_printed(printed)?;
         match stop {
+            Stop::Limit(Limit::Output) if is_unread => Ok(PIPE_CLOSED),
             Stop::Exit(status) => Ok(status),
             Stop::Fault(Fault { kind, site: Site::Source(bytes) }) => {
                 let span = Span { start: bytes.start, end: bytes.end };

@@ -17,7 +17,8 @@ mod places;
 mod run;
 mod services;
 
-use super::{Limits, Outcome};
+use super::console::Console;
+use super::{Limits, Outcome, Stop, Streams};
 use crate::source::Span;
 use crate::tree::Program;
 use std::collections::BTreeMap;
@@ -27,7 +28,14 @@ pub type Coverage = BTreeMap<Span, bool>;
 
 /// Runs a program on this input. A fault comes with its place in the source.
 pub fn run_tree(program: &Program, input: &[u8], limits: Limits) -> Outcome {
-    run::run(program, flatten::flatten(program, false), input, limits).0
+    let console = Console::new(input, limits.output);
+    run::run(program, flatten::flatten(program, false), console, limits).0
+}
+
+/// Like [`run_tree`], but reads and writes as it goes.
+pub fn run_tree_streaming(program: &Program, streams: Streams, limits: Limits) -> Stop {
+    let console = Console::streaming(streams, limits.output);
+    run::run(program, flatten::flatten(program, false), console, limits).0.stop
 }
 
 /// Like [`run_tree`], and also tells which parts of the program were executed.
@@ -36,5 +44,5 @@ pub fn run_tree_with_coverage(
     input: &[u8],
     limits: Limits,
 ) -> (Outcome, Coverage) {
-    run::run(program, flatten::flatten(program, true), input, limits)
+    run::run(program, flatten::flatten(program, true), Console::new(input, limits.output), limits)
 }

@@ -3,6 +3,7 @@
 use super::Coverage;
 use super::code::{Birth, Cell, Code, Range, Step};
 use super::services::Services;
+use crate::interp::console::Console;
 use crate::interp::outcome::Halt;
 use crate::interp::{FaultKind, Limit, Limits, Outcome, Site};
 use crate::tree::{FnId, Intrinsic, Program};
@@ -22,7 +23,7 @@ const CELLS_PER_STEP: u32 = 8;
 pub(super) fn run(
     program: &Program,
     mut code: Code,
-    input: &[u8],
+    console: Console,
     limits: Limits,
 ) -> (Outcome, Coverage) {
     let mut machine = Machine {
@@ -33,7 +34,7 @@ pub(super) fn run(
         variables: Vec::new(),
         temporaries: Vec::new(),
         calls: Vec::new(),
-        services: Services::new(program, input, limits),
+        services: Services::new(program, console, limits),
         reached: vec![false; code.steps.len()],
         limits,
         block_steps: 0,

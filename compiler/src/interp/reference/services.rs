@@ -16,9 +16,9 @@ pub(super) struct Services<'a> {
 }
 
 impl<'a> Services<'a> {
-    pub fn new(program: &Program, input: &'a [u8], limits: Limits) -> Self {
+    pub fn new(program: &Program, console: Console<'a>, limits: Limits) -> Self {
         Services {
-            console: Console::new(input, limits.output),
+            console,
             buffers: program.texts.iter().map(|text| text.as_bytes().to_vec()).collect(),
             texts: program.texts.iter().map(String::len).enumerate().collect(),
             bytes_left: limits.memory,
@@ -72,7 +72,7 @@ impl<'a> Services<'a> {
             }
             Intrinsic::GetString => {
                 let line = self.console.read_line();
-                return Ok(self.create(line)?);
+                return Ok(self.create(&line)?);
             }
             Intrinsic::Exit => return Err(Halt::Exit(first as u8)),
             Intrinsic::ToString => {
