@@ -2,6 +2,7 @@
 //!
 //! [`analyze`] turns source text into a typed [`tree`]. A pipeline of [`opt`] lowers that to the
 //! [`ir`] and improves it, and [`riscv`] makes machine code. [`interp`] runs the tree or the IR.
+//! To write a pass, start at [`opt::kit`].
 //!
 //! ```
 //! use rxc::{context::Context, opt::Pipeline, riscv, rules::RuleSet, target::Target};
@@ -17,6 +18,7 @@
 
 #![warn(missing_docs)]
 
+mod command;
 pub mod context;
 pub mod diagnostic;
 mod edition;
@@ -36,5 +38,6 @@ pub mod syntax;
 pub mod target;
 pub mod tree;
 
+pub use command::main_with_passes;
 pub use edition::{Edition, UnknownEdition};
 pub use front_end::{analyze, analyze_as};

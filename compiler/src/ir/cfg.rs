@@ -48,7 +48,7 @@ impl Predecessors {
     }
 }
 
-/// The control-flow graph with its dominator tree.
+/// The control-flow graph with its dominator tree, from [`Function::cfg`].
 pub struct Cfg {
     predecessors: Predecessors,
     idom: Vec<usize>,
@@ -59,7 +59,7 @@ pub struct Cfg {
 
 impl Cfg {
     /// Analyses a tidy function.
-    pub fn new(function: &Function) -> Cfg {
+    pub(super) fn new(function: &Function) -> Cfg {
         let predecessors = Predecessors::new(function);
         let count = function.blocks.len();
         let idom = immediate_dominators(count, |block| {
@@ -78,6 +78,17 @@ impl Cfg {
             preorder[start as usize] = Block::new(block);
         }
         Cfg { predecessors, idom, subtree, preorder }
+    }
+
+    /// Whether the function still has exactly these blocks and edges.
+    pub(super) fn describes(&self, function: &Function) -> bool {
+        let edges: usize = function.blocks.iter().map(|block| block.end.edges().len()).sum();
+        let leads_to = |block: Block, id: &EdgeId| {
+            let edge = function[id.from].end.edges().get(usize::from(id.nth));
+            edge.is_some_and(|edge| edge.block == block)
+        };
+        (function.blocks.len(), edges) == (self.idom.len(), self.predecessors.edges.len())
+            && function.blocks.indices().all(|to| self.preds(to).iter().all(|id| leads_to(to, id)))
     }
 
     /// The edges into `block`, in order of their sources.
@@ -115,12 +126,12 @@ impl Cfg {
 
 impl Function {
     /// The edges out of `block`.
-    pub(crate) fn edges_from(&self, from: Block) -> impl Iterator<Item = EdgeId> + use<> {
+    pub fn edges_from(&self, from: Block) -> impl Iterator<Item = EdgeId> + use<> {
         (0..self[from].end.edges().len() as u8).map(move |nth| EdgeId { from, nth })
     }
 
     /// The condition that decides the edge, and the value that it has if the edge is taken.
-    pub(crate) fn edge_condition(&self, edge: EdgeId) -> Option<(Value, bool)> {
+    pub fn edge_condition(&self, edge: EdgeId) -> Option<(Value, bool)> {
         match self[edge.from].end {
             Terminator::Branch(condition, _) => Some((condition, edge.nth == 0)),
             _ => None,
@@ -145,8 +156,8 @@ impl Function {
         self.resolve(position.map_or(value, |nth| edge.args[nth]))
     }
 
-    /// Puts a new empty block on the edge.
-    pub(crate) fn split_edge(&mut self, edge: EdgeId) -> Block {
+    /// Puts a new empty block on the edge, and returns it.
+    pub fn split_edge(&mut self, edge: EdgeId) -> Block {
         let middle = self.add_block();
         let onward = std::mem::replace(&mut self[edge], Edge::new(middle, &[]));
         self[middle].end = Terminator::Jump(onward);

@@ -1,5 +1,6 @@
 //! A function: its arenas, and the ways to build and edit them.
 
+use super::cache::Cache;
 use super::{Block, Callee, DataId, Def, FuncId, Op, Slot, Terminator, Type, Value};
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
@@ -7,7 +8,7 @@ use smallvec::SmallVec;
 use std::ops::{Index, IndexMut};
 
 /// An object that is created unwritten when its function is entered, and dies when that returns.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SlotData {
     /// The size in bytes, which may be 0.
     pub size: u32,
@@ -40,8 +41,9 @@ pub struct Function {
     pub(super) defs: IndexVec<Value, Def>,
     pub(super) types: IndexVec<Value, Type>,
     pub(super) floating: FxHashMap<(Type, Def), Value>,
-    /// One bit for each pass that has found nothing to do since the last change.
-    pub(crate) settled_passes: u64,
+    pub(super) cache: Cache,
+    /// How often it has been tidied or compacted, which tells whether an analysis is out of date.
+    pub(crate) revision: u32,
 }
 
 impl Function {
@@ -58,7 +60,8 @@ impl Function {
             defs: IndexVec::new(),
             types: IndexVec::new(),
             floating: FxHashMap::default(),
-            settled_passes: 0,
+            cache: Cache::default(),
+            revision: 0,
         };
         let entry = function.add_block();
         for &ty in params {
@@ -78,7 +81,7 @@ impl Function {
     }
 
     /// A table with one entry for each value.
-    pub(crate) fn value_table<T: Clone>(&self, initial: T) -> IndexVec<Value, T> {
+    pub fn value_table<T: Clone>(&self, initial: T) -> IndexVec<Value, T> {
         index_vec::index_vec![initial; self.defs.len()]
     }
 

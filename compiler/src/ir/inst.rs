@@ -187,7 +187,7 @@ impl Def {
 }
 
 /// A transfer of control, which assigns all parameters of `block` at once.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Edge {
     /// Where it goes. Never the entry block.
     pub block: Block,
@@ -203,7 +203,7 @@ impl Edge {
 }
 
 /// How a block ends.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Terminator {
     /// Takes the edge.
     Jump(Edge),

@@ -9,6 +9,7 @@ index_vec::define_index_type! {
 }
 
 /// A cycle with a header that dominates it. A cycle with two ways in is no loop.
+#[non_exhaustive]
 pub struct Loop {
     /// The one block that is entered from outside.
     pub header: Block,
@@ -24,7 +25,7 @@ pub struct Loop {
     pub is_innermost: bool,
 }
 
-/// The loops of a function. Index it by a `LoopId`.
+/// The loops of a function, from [`Function::loops`]. Index it by a [`LoopId`].
 pub struct Loops {
     loops: IndexVec<LoopId, Loop>,
     innermost: IndexVec<Block, Option<LoopId>>,
@@ -35,7 +36,7 @@ const ASSUMED_TRIPS: f32 = 8.0;
 
 impl Loops {
     /// Finds the loops of a tidy function.
-    pub fn new(function: &Function, cfg: &Cfg) -> Loops {
+    pub(super) fn new(function: &Function, cfg: &Cfg) -> Loops {
         let mut found = Loops { loops: IndexVec::new(), innermost: function.block_table(None) };
         for header in function.blocks.indices().rev() {
             let closing = cfg.preds(header).iter().filter(|edge| cfg.dominates(header, edge.from));
@@ -134,7 +135,7 @@ impl Loops {
     }
 
     /// The exits of a loop share the frequency of entering it. Other branches go either way alike.
-    pub fn edge_frequency(
+    pub(crate) fn edge_frequency(
         &self,
         function: &Function,
         frequency: &IndexVec<Block, f32>,

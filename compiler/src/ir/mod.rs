@@ -8,10 +8,12 @@
 //! overwritten since. Any access faults if it is misaligned or leaves a live object.
 
 mod builtin;
+mod cache;
 mod call_graph;
 mod cfg;
 mod check;
 pub mod facts;
+mod fingerprint;
 mod function;
 mod graph;
 mod id;
@@ -27,15 +29,14 @@ mod uses;
 
 pub use builtin::Builtin;
 pub use call_graph::CallGraph;
-pub use cfg::{EdgeId, Predecessors};
+pub use cfg::{Cfg, EdgeId, Predecessors};
 pub use check::{IllFormed, check};
 pub use function::{BlockData, Function, SlotData};
 pub use id::{Block, DataId, FuncId, Slot, Value};
 pub use inst::{BlockCopy, Call, Callee, Cell, Def, Edge, Terminator};
+pub use loops::{Loop, LoopId, Loops};
 pub use module::{Data, Initial, Module};
 pub use op::{Op, Type};
 pub use parse::{ParseError, parse};
 
-pub(crate) use cfg::Cfg;
 pub(crate) use graph::{immediate_dominators, postorder};
-pub(crate) use loops::{Loop, LoopId, Loops};

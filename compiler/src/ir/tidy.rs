@@ -12,8 +12,11 @@ impl Function {
     /// Afterwards a definition comes before its uses, and an edge leads to an earlier block or to
     /// its own only if it closes a cycle.
     pub fn tidy(&mut self) {
-        self.settled_passes = 0;
-        self.order_blocks();
+        self.revision += 1;
+        if !self.cache.cfg.get().is_some_and(|cfg| cfg.describes(self)) {
+            self.cache = Default::default();
+            self.order_blocks();
+        }
         self.drop_gone_params();
         for block in self.blocks.indices() {
             let mut insts = take(&mut self[block].insts);
@@ -64,6 +67,7 @@ impl Function {
 
     /// Renumbers the values and slots of a tidy function, forgetting those that nothing mentions.
     pub(crate) fn compact(&mut self) {
+        self.revision += 1;
         let mut old = Function::new(String::new(), &[], &[]);
         std::mem::swap(&mut self.defs, &mut old.defs);
         std::mem::swap(&mut self.types, &mut old.types);

@@ -5,7 +5,7 @@ use index_vec::IndexVec;
 
 impl Function {
     /// The block that defines each value. Floating values count as the entry block's.
-    pub(crate) fn defining_blocks(&self) -> IndexVec<Value, Block> {
+    pub fn defining_blocks(&self) -> IndexVec<Value, Block> {
         let mut table = self.value_table(Self::ENTRY);
         for block in self.blocks.indices() {
             self.each_definition(block, |value| table[value] = block);

@@ -7,38 +7,32 @@ use super::analysis::effects::Effects;
 use super::analysis::memory::Memory;
 use super::analysis::unread::UnreadWrites;
 use super::dce::{Marks, has_dead, has_effect, sweep};
-use super::memory_pass::each_function;
 use crate::context::Context;
 use crate::ir::{
-    Block, Def, Edge, Function, Module, Predecessors, Terminator, Value, immediate_dominators,
-    postorder,
+    Block, Def, Edge, Function, Predecessors, Terminator, Value, immediate_dominators, postorder,
 };
 use index_vec::IndexVec;
 use smallvec::SmallVec;
 
-pub fn run(module: &mut Module, context: &mut Context) {
-    each_function(module, context, |function, memory, effects, context| {
-        let predecessors = Predecessors::new(function);
-        let Some(post_dominator) = post_dominators(function, &predecessors) else { return };
-        let (live, decisive) = mark(function, &predecessors, &post_dominator, &memory, effects);
-        let is_branch = |block: Block| matches!(function[block].end, Terminator::Branch(..));
-        let dead_branches: Vec<Block> = function
-            .blocks
-            .indices()
-            .filter(|&block| is_branch(block) && !decisive[block])
-            .collect();
-        if (dead_branches.is_empty() && !has_dead(function, &live))
-            || !context.spend("remove dead code")
-        {
-            return;
-        }
-        for block in dead_branches {
-            let rejoin = post_dominator[block].expect("a branch whose ways never meet is decisive");
-            // All its parameters are dead, so what they are given does not matter.
-            function[block].end = Terminator::Jump(Edge::new(rejoin, &function[rejoin].params));
-        }
-        sweep(function, &live);
-    });
+pub fn run(function: &mut Function, effects: &Effects, context: &mut Context) {
+    let memory = effects.memory(function);
+    let predecessors = Predecessors::new(function);
+    let Some(post_dominator) = post_dominators(function, &predecessors) else { return };
+    let (live, decisive) = mark(function, &predecessors, &post_dominator, &memory, effects);
+    let is_branch = |block: Block| matches!(function[block].end, Terminator::Branch(..));
+    let dead_branches: Vec<Block> =
+        function.blocks.indices().filter(|&block| is_branch(block) && !decisive[block]).collect();
+    if (dead_branches.is_empty() && !has_dead(function, &live))
+        || !context.spend("remove dead code")
+    {
+        return;
+    }
+    for block in dead_branches {
+        let rejoin = post_dominator[block].expect("a branch whose ways never meet is decisive");
+        // All its parameters are dead, so what they are given does not matter.
+        function[block].end = Terminator::Jump(Edge::new(rejoin, &function[rejoin].params));
+    }
+    sweep(function, &live);
 }
 
 /// The live values, and the blocks whose terminators matter.

@@ -4,30 +4,30 @@
 //! The loop is a single block that runs a constant number of times. What is left of it is often
 //! dead.
 
+use super::analysis::effects::Effects;
 use super::analysis::induction::Counted;
 use super::analysis::memory::{Access, Kind, Memory};
 use super::analysis::place::split_index;
 use super::edit::preheaders::LoopNest;
-use super::memory_pass::each_loop_nest;
 use crate::context::Context;
-use crate::ir::{Block, BlockCopy, Def, Function, LoopId, Module, Type, Value};
+use crate::ir::{Block, BlockCopy, Def, Function, LoopId, Type, Value};
 
 /// Accesses are compared in pairs.
 const MOST_ACCESSES: usize = 32;
 /// A shorter copy is better unrolled: it then no longer pins its cells in memory.
 const LEAST_COPIED_CELLS: i64 = 9;
 
-pub fn run(module: &mut Module, context: &mut Context) {
-    each_loop_nest(module, context, |function, nest, memory, _, context| {
-        for id in nest.loops.ids() {
-            let Some(sweep) = Sweep::new(function, &nest, &memory, id) else { continue };
-            for write in memory.of(sweep.block) {
-                if !function[write.inst].is_gone() {
-                    sweep.replace(function, write, context);
-                }
+pub fn run(function: &mut Function, effects: &Effects, context: &mut Context) {
+    let Some(nest) = LoopNest::new(function, context) else { return };
+    let memory = effects.memory(function);
+    for id in nest.loops.ids() {
+        let Some(sweep) = Sweep::new(function, &nest, &memory, id) else { continue };
+        for write in memory.of(sweep.block) {
+            if !function[write.inst].is_gone() {
+                sweep.replace(function, write, context);
             }
         }
-    });
+    }
 }
 
 /// A loop whose counter goes up by one, `trips` times from `first`.

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
 
 pub fn run(function: &mut Function, context: &mut Context) {
-    let cfg = Cfg::new(function);
+    let cfg = function.cfg();
     let mut computed: FxHashMap<(Def, Type), (Value, Block)> = FxHashMap::default();
     computed.reserve(function.size());
     let home = function.defining_blocks();

@@ -6,12 +6,12 @@
 
 use crate::context::Context;
 use crate::ir::{
-    Block, Cfg, Def, Edge, EdgeId, Function, LoopId, Loops, Op, Predecessors, Terminator, Type,
-    Value,
+    Block, Def, Edge, EdgeId, Function, LoopId, Loops, Op, Predecessors, Terminator, Type, Value,
 };
 use crate::target::{Capability, Target};
 use index_vec::IndexVec;
 use std::cell::OnceCell;
+use std::sync::Arc;
 
 /// How many more instructions may run on average, in halves.
 const AFFORDABLE: usize = 3;
@@ -40,7 +40,7 @@ pub fn run(function: &mut Function, context: &mut Context) {
 /// Tells what code motion will be able to take out of a loop.
 struct Invariance<'a> {
     function: &'a Function,
-    loops: Loops,
+    loops: Arc<Loops>,
     home: IndexVec<Value, Block>,
 }
 
@@ -48,7 +48,7 @@ impl Invariance<'_> {
     const MOST_DEPTH: usize = 4;
 
     fn new(function: &Function) -> Invariance<'_> {
-        let loops = Loops::new(function, &Cfg::new(function));
+        let loops = function.loops();
         Invariance { function, loops, home: function.defining_blocks() }
     }
 

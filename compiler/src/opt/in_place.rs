@@ -3,39 +3,33 @@
 //! A slot that is built up and then copied out is built in its destination. A slot that is copied
 //! in and then only read, such as an argument passed by value, is read from its source.
 
-use super::analysis::memory::{Access, Kind, Memory};
+use super::analysis::effects::Effects;
+use super::analysis::memory::{Access, Memory};
 use super::analysis::objects::Object;
 use super::analysis::place::Span;
-use super::memory_pass::each_function;
 use crate::context::Context;
-use crate::ir::{Block, Cfg, Def, Function, Module, Slot, Terminator, Value};
+use crate::ir::{Block, Cfg, Def, Function, Slot, Terminator, Value};
 use fixedbitset::FixedBitSet;
 
 /// Each attempt walks the whole function, so their number is limited by its size.
 const WORK_LIMIT: usize = 1 << 21;
 
-pub fn run(module: &mut Module, context: &mut Context) {
-    each_function(module, context, |function, mut memory, effects, context| {
-        if !memory.accesses.iter().any(|access| access.kind == Kind::Overwrite) {
+pub fn run(function: &mut Function, effects: &Effects, context: &mut Context) {
+    let copies: Vec<Value> =
+        function.insts().filter(|&i| matches!(function[i], Def::Copy(_))).collect();
+    for copy in copies.into_iter().take(WORK_LIMIT / function.size()) {
+        let (cfg, memory) = (function.cfg(), effects.memory(function));
+        let Some((name, slot, new_home)) =
+            Candidate::new(function, &cfg, &memory, copy).and_then(|c| c.plan())
+        else {
+            continue;
+        };
+        if !context.spend(name) {
             return;
         }
-        let cfg = Cfg::new(function);
-        let copies: Vec<Value> =
-            function.insts().filter(|&i| matches!(function[i], Def::Copy(_))).collect();
-        for copy in copies.into_iter().take(WORK_LIMIT / function.size()) {
-            let Some((name, slot, new_home)) =
-                Candidate::new(function, &cfg, &memory, copy).and_then(|c| c.plan())
-            else {
-                continue;
-            };
-            if !context.spend(name) {
-                return;
-            }
-            function[copy] = Def::Removed;
-            relocate(function, slot, new_home, context);
-            memory = Memory::new(function, effects);
-        }
-    });
+        function[copy] = Def::Removed;
+        relocate(function, slot, new_home, context);
+    }
 }
 
 fn relocate(function: &mut Function, slot: Value, (root, offset): (Value, i64), context: &Context) {

@@ -5,9 +5,7 @@
 
 use super::edit::duplicate::copy_instruction;
 use crate::context::Context;
-use crate::ir::{
-    Block, CallGraph, Cfg, Def, Edge, FuncId, Function, Loops, Module, Terminator, Value,
-};
+use crate::ir::{Block, CallGraph, Def, Edge, FuncId, Function, Module, Terminator, Value};
 use index_vec::{IndexVec, index_vec};
 use std::mem::take;
 
@@ -113,7 +111,7 @@ impl Plan {
         {
             let function = &module.functions[caller];
             let entered = heat[caller] * if graph.is_recursive(caller) { 64.0 } else { 1.0 };
-            let frequency = Loops::new(function, &Cfg::new(function)).frequencies(function);
+            let frequency = function.loops().frequencies(function);
             for (block, data) in function.blocks.iter_enumerated() {
                 for &inst in &data.insts {
                     let Some(callee) = function.callee(inst) else { continue };

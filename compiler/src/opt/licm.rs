@@ -5,39 +5,37 @@
 use super::analysis::effects::Effects;
 use super::analysis::memory::{Access, Memory};
 use super::edit::preheaders::LoopNest;
-use super::memory_pass::each_loop_nest;
 use crate::context::Context;
-use crate::ir::{Block, Def, Function, LoopId, Module, Type, Value};
+use crate::ir::{Block, Def, Function, LoopId, Type, Value};
 use index_vec::IndexVec;
 
 /// A loop with more writes than this is assumed to write everything.
 const MOST_WRITES: usize = 128;
 
-pub fn run(module: &mut Module, context: &mut Context) {
-    each_loop_nest(module, context, |function, mut nest, memory, effects, context| {
-        let bodies = nest.loops.ids().map(|id| Body::new(&nest, &memory, id)).collect();
-        let frequency = nest.loops.frequencies(function);
-        let motion = Motion { memory: &memory, effects, bodies, frequency };
-        for block in function.blocks.indices() {
-            if nest.loops.innermost(block).is_none() {
-                continue;
-            }
-            let mut accesses = memory.of(block);
-            for inst in std::mem::take(&mut function[block].insts) {
-                let own;
-                (own, accesses) =
-                    accesses.split_at(accesses.iter().take_while(|a| a.inst == inst).count());
-                let destination = motion.destination(function, &nest, block, inst, own);
-                let home =
-                    destination.filter(|_| context.spend("hoist invariant")).unwrap_or(block);
-                function[home].insts.push(inst);
-                [inst]
-                    .into_iter()
-                    .chain(function.second_result(inst))
-                    .for_each(|v| nest.home[v] = home);
-            }
+pub fn run(function: &mut Function, effects: &Effects, context: &mut Context) {
+    let Some(mut nest) = LoopNest::new(function, context) else { return };
+    let memory = effects.memory(function);
+    let bodies = nest.loops.ids().map(|id| Body::new(&nest, &memory, id)).collect();
+    let frequency = nest.loops.frequencies(function);
+    let motion = Motion { memory: &memory, effects, bodies, frequency };
+    for block in function.blocks.indices() {
+        if nest.loops.innermost(block).is_none() {
+            continue;
         }
-    });
+        let mut accesses = memory.of(block);
+        for inst in std::mem::take(&mut function[block].insts) {
+            let own;
+            (own, accesses) =
+                accesses.split_at(accesses.iter().take_while(|a| a.inst == inst).count());
+            let destination = motion.destination(function, &nest, block, inst, own);
+            let home = destination.filter(|_| context.spend("hoist invariant")).unwrap_or(block);
+            function[home].insts.push(inst);
+            [inst]
+                .into_iter()
+                .chain(function.second_result(inst))
+                .for_each(|v| nest.home[v] = home);
+        }
+    }
 }
 
 /// What a loop does besides computing.
@@ -65,7 +63,7 @@ impl<'a> Body<'a> {
 
 struct Motion<'a> {
     memory: &'a Memory,
-    effects: &'a Effects,
+    effects: &'a Effects<'a>,
     bodies: IndexVec<LoopId, Body<'a>>,
     frequency: IndexVec<Block, f32>,
 }

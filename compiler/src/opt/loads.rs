@@ -2,29 +2,18 @@
 //! or fill on every path. If only some incoming edges lack the value, the load moves onto those.
 
 use super::analysis::available::{Availability, Found};
-use super::analysis::memory::{Access, Kind, Memory};
-use super::memory_pass::each_function;
+use super::analysis::effects::Effects;
+use super::analysis::memory::{Access, Kind};
 use crate::context::Context;
-use crate::ir::{Block, Cfg, Data, DataId, Def, EdgeId, Function, Initial, Module, Type, Value};
+use crate::ir::{Block, Data, DataId, Def, EdgeId, Function, Initial, Type, Value};
 use index_vec::IndexVec;
 
-pub fn run(module: &mut Module, context: &mut Context) {
-    let data = std::mem::take(&mut module.data);
-    each_function(module, context, |function, mut memory, _, context| {
-        if memory.accesses.iter().any(|access| matches!(access.kind, Kind::Load(_))) {
-            remove_loads(function, &mut memory, &data, context);
-        }
-    });
-    module.data = data;
-}
-
-fn remove_loads(
-    function: &mut Function,
-    memory: &mut Memory,
-    data: &IndexVec<DataId, Data>,
-    context: &mut Context,
-) {
-    let cfg = Cfg::new(function);
+pub fn run(function: &mut Function, effects: &Effects, context: &mut Context) {
+    let mut memory = effects.memory(function);
+    if !memory.accesses.iter().any(|access| matches!(access.kind, Kind::Load(_))) {
+        return;
+    }
+    let cfg = function.cfg();
     let mut availability = Availability::new(function, &cfg);
     let mut moved: Vec<(EdgeId, Vec<Value>)> = Vec::new();
     for block in function.blocks.indices() {
@@ -32,7 +21,7 @@ fn remove_loads(
             memory.refresh(function, position);
             let load = memory.accesses[position];
             let Kind::Load(ty) = load.kind else { continue };
-            if let Some(constant) = constant_cell(function, data, &load, ty) {
+            if let Some(constant) = constant_cell(function, effects.data, &load, ty) {
                 if context.spend("fold constant load") {
                     let value = function.create(constant, ty);
                     function.replace(load.inst, value);
@@ -40,7 +29,7 @@ fn remove_loads(
                 continue;
             }
             let Some(Found { known, gaps }) =
-                availability.find((function, memory), &load, block, position)
+                availability.find((function, &memory), &load, block, position)
             else {
                 continue;
             };

@@ -45,7 +45,7 @@ pub(super) fn promote_slots(function: &mut Function, mut wanted: impl FnMut(Slot
     let room = (MOST_ARGUMENTS + 2 * function.size())
         .saturating_sub(edges.map(|edge| edge.args.len()).sum());
     let mut held_address = false;
-    let cfg = Cfg::new(function);
+    let cfg = function.cfg();
     let mut construction = Construction::new(function, &cfg);
     let mut variable_of: IndexVec<Slot, Option<u32>> = index_vec![None; function.slots.len()];
     let mut liveness =

@@ -2,56 +2,53 @@
 //! function on the same arguments, if the function only reads and what it reads has not changed.
 //! No call is ever added or moved, so one that may not return runs no earlier than it did.
 
+use super::analysis::effects::Effects;
 use super::analysis::memory::{Access, Memory};
-use super::memory_pass::each_function;
 use crate::context::Context;
-use crate::ir::{Block, Callee, Cfg, Def, Function, Module, Value};
+use crate::ir::{Block, Callee, Cfg, Def, Function, Value};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 /// How many accesses and blocks may lie between the two calls.
 const BUDGET: usize = 200;
 
-pub fn run(module: &mut Module, context: &mut Context) {
-    each_function(module, context, |function, memory, effects, context| {
-        let is_pure = |function: &Function, inst: Value| match &function[inst] {
-            Def::Call(call) => match call.callee {
-                Callee::Function(callee) => effects[callee].is_repeatable(),
-                Callee::Builtin(builtin) => builtin.is_repeatable(),
-            },
-            _ => false,
-        };
-        if function.insts().filter(|&inst| is_pure(function, inst)).nth(1).is_none() {
-            return;
-        }
-        let cfg = Cfg::new(function);
-        let mut latest = FxHashMap::default();
-        for &block in cfg.preorder() {
-            for nth in 0..function[block].insts.len() {
-                let inst = function[block].insts[nth];
-                function.resolve_operands(inst);
-                let Def::Call(call) = &function[inst] else { continue };
-                if !is_pure(function, inst) {
-                    continue;
-                }
-                let key = (call.callee, call.args.clone());
-                match latest.get(&key) {
-                    Some(&(earlier, home))
-                        if cfg.dominates(home, block)
-                            && reads_the_same(&cfg, &memory, earlier, (inst, block))
-                            && context.spend("merge calls") =>
-                    {
-                        let seconds =
-                            function.second_result(inst).zip(function.second_result(earlier));
-                        for (old, new) in seconds.into_iter().chain([(inst, earlier)]) {
-                            function.replace(old, new);
-                        }
+pub fn run(function: &mut Function, effects: &Effects, context: &mut Context) {
+    let is_pure = |function: &Function, inst: Value| match &function[inst] {
+        Def::Call(call) => match call.callee {
+            Callee::Function(callee) => effects[callee].is_repeatable(),
+            Callee::Builtin(builtin) => builtin.is_repeatable(),
+        },
+        _ => false,
+    };
+    if function.insts().filter(|&inst| is_pure(function, inst)).nth(1).is_none() {
+        return;
+    }
+    let (cfg, memory) = (function.cfg(), effects.memory(function));
+    let mut latest = FxHashMap::default();
+    for &block in cfg.preorder() {
+        for nth in 0..function[block].insts.len() {
+            let inst = function[block].insts[nth];
+            function.resolve_operands(inst);
+            let Def::Call(call) = &function[inst] else { continue };
+            if !is_pure(function, inst) {
+                continue;
+            }
+            let key = (call.callee, call.args.clone());
+            match latest.get(&key) {
+                Some(&(earlier, home))
+                    if cfg.dominates(home, block)
+                        && reads_the_same(&cfg, &memory, earlier, (inst, block))
+                        && context.spend("merge calls") =>
+                {
+                    let seconds = function.second_result(inst).zip(function.second_result(earlier));
+                    for (old, new) in seconds.into_iter().chain([(inst, earlier)]) {
+                        function.replace(old, new);
                     }
-                    _ => drop(latest.insert(key, (inst, block))),
                 }
+                _ => drop(latest.insert(key, (inst, block))),
             }
         }
-    });
+    }
 }
 
 /// Whether nothing that `later` reads is written on any path from `earlier` to it.

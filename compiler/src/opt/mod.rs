@@ -1,9 +1,11 @@
-//! The optimizer: a table of passes, a driver, and one file for each pass.
+//! The optimizer: a table of passes, a driver, a [`kit`], and one file for each pass.
 
 mod analysis;
 mod driver;
 pub(crate) mod edit;
-mod memory_pass;
+pub mod kit;
+mod ledger;
+mod pipeline;
 mod table;
 
 mod adce;
@@ -37,5 +39,6 @@ mod tail_recursion;
 mod thread_jumps;
 mod unroll;
 
-pub use driver::{Halted, Observer, Pipeline, Subject, UnknownPass};
+pub use driver::{Halted, Observer, Subject};
+pub use pipeline::{NoSuchRun, Pipeline, Position, Runs, UnknownPass};
 pub use table::{PASSES, Pass, Run};

@@ -4,38 +4,38 @@
 //! Neither the first load nor the last store may fault where the loop would not have.
 
 use super::analysis::available::Availability;
+use super::analysis::effects::Effects;
 use super::analysis::memory::{Access, Kind, Memory};
 use super::edit::preheaders::LoopNest;
 use super::mem2reg::promote_slots;
-use super::memory_pass::each_loop_nest;
 use super::sroa::redirect;
 use crate::context::Context;
-use crate::ir::{Block, Def, EdgeId, Function, LoopId, Module, Type, Value};
+use crate::ir::{Block, Def, EdgeId, Function, LoopId, Type, Value};
 use rustc_hash::FxHashSet;
 
 /// Each store of a loop is compared with each access, so larger loops are left alone.
 const MOST_ACCESSES: usize = 256;
 
-pub fn run(module: &mut Module, context: &mut Context) {
-    each_loop_nest(module, context, |function, nest, memory, _, context| {
-        let first_new_slot = function.slots.next_idx();
-        let availability = Availability::new(function, &nest.cfg);
-        let mut promoter = Promoter {
-            nest: &nest,
-            memory: &memory,
-            availability,
-            done: FxHashSet::default(),
-            write_backs: Vec::new(),
-        };
-        for id in nest.loops.ids().rev() {
-            promoter.promote_in(function, id, context);
-        }
-        if first_new_slot != function.slots.next_idx() {
-            write_back(function, promoter.write_backs);
-            function.tidy();
-            promote_slots(function, |slot| slot >= first_new_slot);
-        }
-    });
+pub fn run(function: &mut Function, effects: &Effects, context: &mut Context) {
+    let Some(nest) = LoopNest::new(function, context) else { return };
+    let memory = effects.memory(function);
+    let first_new_slot = function.slots.next_idx();
+    let availability = Availability::new(function, &nest.cfg);
+    let mut promoter = Promoter {
+        nest: &nest,
+        memory: &memory,
+        availability,
+        done: FxHashSet::default(),
+        write_backs: Vec::new(),
+    };
+    for id in nest.loops.ids().rev() {
+        promoter.promote_in(function, id, context);
+    }
+    if first_new_slot != function.slots.next_idx() {
+        write_back(function, promoter.write_backs);
+        function.tidy();
+        promote_slots(function, |slot| slot >= first_new_slot);
+    }
 }
 
 /// A cell and the slot that stands in for it.

@@ -47,7 +47,7 @@ fn lone_remainders(function: &Function) -> Vec<Value> {
 
 /// The instructions in `kept` are left as they are.
 fn sweep(function: &mut Function, context: &mut Context, kind: Kind, kept: &[Value]) {
-    let cfg = Cfg::new(function);
+    let cfg = function.cfg();
     let mut ranges = Ranges::new(function, &cfg);
     let mut orders = Orders::default();
     let mut combiner = Combiner::new(function, kind);

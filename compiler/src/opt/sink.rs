@@ -4,6 +4,7 @@
 use crate::context::Context;
 use crate::ir::{Block, Cfg, Def, Function, Loops, Value};
 use index_vec::IndexVec;
+use std::sync::Arc;
 
 /// How many levels of the dominator tree are searched, which keeps the pass linear.
 const MOST_LEVELS: usize = 12;
@@ -12,8 +13,8 @@ pub fn run(function: &mut Function, context: &mut Context) {
     if function.blocks.len() == 1 {
         return;
     }
-    let cfg = Cfg::new(function);
-    let loops = Loops::new(function, &cfg);
+    let cfg = function.cfg();
+    let loops = function.loops();
     let writes = |inst: &Value| may_write(&function[*inst]);
     let mut sinker = Sinker {
         frequency: loops.frequencies(function),
@@ -50,8 +51,8 @@ fn may_write(def: &Def) -> bool {
 }
 
 struct Sinker {
-    cfg: Cfg,
-    loops: Loops,
+    cfg: Arc<Cfg>,
+    loops: Arc<Loops>,
     frequency: IndexVec<Block, f32>,
     writes_in: IndexVec<Block, bool>,
     /// A block that dominates every use so far.

@@ -4,29 +4,30 @@
 //! The rest of the aggregate may stay in memory, so the counters of a struct leave it even while
 //! its arrays are indexed or lent to callees.
 
+use super::analysis::effects::Effects;
 use super::analysis::memory::{Access, Kind, Memory};
 use super::analysis::place::Span;
-use super::memory_pass::each_function;
 use crate::context::Context;
-use crate::ir::{Def, Function, Module, Type, Value};
+use crate::ir::{Def, Function, Type, Value};
 use rustc_hash::FxHashMap;
 
 /// More cells of one slot than this would only be spilled again.
 const MOST_CELLS: usize = 64;
 
-pub fn run(module: &mut Module, context: &mut Context) {
-    each_function(module, context, |function, memory, _, context| {
-        let mut added_after: FxHashMap<Value, Vec<Value>> = FxHashMap::default();
-        for accesses in accesses_by_slot(&memory).chunk_by(|a, b| a.object == b.object) {
-            split_slot(function, accesses, &mut added_after, context);
-        }
-        for block in function.blocks.iter_mut().filter(|_| !added_after.is_empty()) {
-            let with_additions = |inst| {
-                [inst].into_iter().chain(added_after.get(&inst).into_iter().flatten().copied())
-            };
-            block.insts = block.insts.iter().copied().flat_map(with_additions).collect();
-        }
-    });
+pub fn run(function: &mut Function, effects: &Effects, context: &mut Context) {
+    if function.slots.is_empty() {
+        return;
+    }
+    let memory = effects.memory(function);
+    let mut added_after: FxHashMap<Value, Vec<Value>> = FxHashMap::default();
+    for accesses in accesses_by_slot(&memory).chunk_by(|a, b| a.object == b.object) {
+        split_slot(function, accesses, &mut added_after, context);
+    }
+    for block in function.blocks.iter_mut().filter(|_| !added_after.is_empty()) {
+        let with_additions =
+            |inst| [inst].into_iter().chain(added_after.get(&inst).into_iter().flatten().copied());
+        block.insts = block.insts.iter().copied().flat_map(with_additions).collect();
+    }
 }
 
 fn accesses_by_slot(memory: &Memory) -> Vec<&Access> {

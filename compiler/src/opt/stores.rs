@@ -1,43 +1,42 @@
 //! Removes writes that nothing can read: those that every path overwrites first or, for a slot,
 //! leaves the function after. Also removes a store of what the cell was just seen to hold.
 
+use super::analysis::effects::Effects;
 use super::analysis::memory::{Access, Kind, Memory};
 use super::analysis::objects::Object;
 use super::analysis::place::Span;
-use super::memory_pass::each_function;
 use crate::context::Context;
-use crate::ir::{Block, Def, Function, Module, Slot, Terminator};
+use crate::ir::{Block, Def, Function, Slot, Terminator};
 use index_vec::IndexVec;
 use smallvec::{SmallVec, smallvec};
 
 /// How many accesses and blocks are looked at for one write.
 const BUDGET: usize = 120;
 
-pub fn run(module: &mut Module, context: &mut Context) {
-    each_function(module, context, |function, memory, _, context| {
-        let read = bytes_read(function, &memory);
-        for block in function.blocks.indices() {
-            for position in memory.range(block) {
-                let write = &memory.accesses[position];
-                if !write.surely_writes() {
-                    continue;
-                }
-                let never_read = write.slot().is_some_and(|slot| {
-                    !read[slot].iter().any(|bytes| bytes.overlaps(reach_in_slot(function, write)))
-                });
-                let reason = if never_read || is_overwritten(function, &memory, block, position) {
-                    "remove dead store"
-                } else if changes_nothing(function, &memory, block, position) {
-                    "remove repeated store"
-                } else {
-                    continue;
-                };
-                if context.spend(reason) {
-                    function[write.inst] = Def::Removed;
-                }
+pub fn run(function: &mut Function, effects: &Effects, context: &mut Context) {
+    let memory = effects.memory(function);
+    let read = bytes_read(function, &memory);
+    for block in function.blocks.indices() {
+        for position in memory.range(block) {
+            let write = &memory.accesses[position];
+            if !write.surely_writes() {
+                continue;
+            }
+            let never_read = write.slot().is_some_and(|slot| {
+                !read[slot].iter().any(|bytes| bytes.overlaps(reach_in_slot(function, write)))
+            });
+            let reason = if never_read || is_overwritten(function, &memory, block, position) {
+                "remove dead store"
+            } else if changes_nothing(function, &memory, block, position) {
+                "remove repeated store"
+            } else {
+                continue;
+            };
+            if context.spend(reason) {
+                function[write.inst] = Def::Removed;
             }
         }
-    });
+    }
 }
 
 fn reach_in_slot(function: &Function, access: &Access) -> Span {

@@ -1,5 +1,6 @@
 //! The pass table, and the order that `-O2` runs its rows in.
 
+use super::kit::Effects;
 use super::*;
 use crate::context::Context;
 use crate::ir::{Function, Module};
@@ -17,15 +18,18 @@ pub struct Pass {
     pub needs: &'static [Capability],
 }
 
-/// The function of a pass. It asks `Context::spend` before each single transformation. IR passes
-/// get tidy functions (see `Function::tidy`).
+/// The function of a pass. It asks [`Context::spend`] before each single transformation. IR passes
+/// get tidy functions, and the driver tidies what they change. The [`kit`] has what they can use.
 #[derive(Clone, Copy)]
+#[non_exhaustive]
 pub enum Run {
     /// Rewrites the typed tree.
     Tree(fn(&mut Program, &mut Context)),
-    /// Rewrites one function at a time. The driver tidies it afterwards.
+    /// Rewrites one function at a time.
     Function(fn(&mut Function, &mut Context)),
-    /// Looks across functions, and tidies those that it changes.
+    /// The same, knowing what its instructions and callees do to memory.
+    WithEffects(fn(&mut Function, &Effects, &mut Context)),
+    /// Looks across functions.
     Module(fn(&mut Module, &mut Context)),
 }
 
@@ -41,13 +45,13 @@ pub const PASSES: &[Pass] = &[
     pass("share-data", Run::Module(share_data::run)),
     pass("inline", Run::Module(inline::run)),
     pass("tail-recursion", Run::Module(tail_recursion::run)),
-    pass("merge-calls", Run::Module(merge_calls::run)),
+    pass("merge-calls", Run::WithEffects(merge_calls::run)),
     pass("lower-copies", Run::Function(lower_copies::run)),
-    pass("in-place", Run::Module(in_place::run)),
-    pass("sroa", Run::Module(sroa::run)),
+    pass("in-place", Run::WithEffects(in_place::run)),
+    pass("sroa", Run::WithEffects(sroa::run)),
     pass("mem2reg", Run::Function(mem2reg::run)),
-    pass("loads", Run::Module(loads::run)),
-    pass("stores", Run::Module(stores::run)),
+    pass("loads", Run::WithEffects(loads::run)),
+    pass("stores", Run::WithEffects(stores::run)),
     pass("combine", Run::Function(combine::run)),
     pass("sccp", Run::Function(sccp::run)),
     pass("ranges", Run::Function(ranges::run)),
@@ -55,24 +59,21 @@ pub const PASSES: &[Pass] = &[
     pass("gvn", Run::Function(gvn::run)),
     pass("addresses", Run::Function(addresses::run)),
     pass("dce", Run::Function(dce::run)),
-    pass("adce", Run::Module(adce::run)),
+    pass("adce", Run::WithEffects(adce::run)),
     pass("simplify-cfg", Run::Function(simplify_cfg::run)),
     pass("thread-jumps", Run::Function(thread_jumps::run)),
     pass("if-convert", Run::Function(if_convert::run)),
     pass("merge-branches", Run::Function(merge_branches::run)),
     pass("rotate", Run::Function(rotate::run)),
-    pass("licm", Run::Module(licm::run)),
-    pass("promote", Run::Module(promote::run)),
-    pass("block-loops", Run::Module(block_loops::run)),
+    pass("licm", Run::WithEffects(licm::run)),
+    pass("promote", Run::WithEffects(promote::run)),
+    pass("block-loops", Run::WithEffects(block_loops::run)),
     pass("sink", Run::Function(sink::run)),
     pass("strength-reduce", Run::Function(strength_reduce::run)),
     pass("unroll-fully", Run::Function(unroll::full)),
     pass("unroll", Run::Function(unroll::partial)),
     pass("exit-tests", Run::Function(exit_tests::run)),
 ];
-
-const _: () =
-    assert!(PASSES.len() <= u64::BITS as usize, "`Function::settled_passes` has a bit each");
 
 /// One phase a line: clean up, inline, take aggregates apart, loops, then lower for the machine.
 pub(super) const STANDARD_ORDER: &str = "

@@ -14,7 +14,6 @@ pub fn run(module: &mut Module, context: &mut Context) {
         calls.retain(|call| call.pending.is_none_or(|(own, _)| Some(own) == op));
         if !calls.is_empty() && !lends_a_slot(function) && context.spend("recursion to loop") {
             make_loop(function, &calls, op);
-            function.tidy();
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::alignment::Residue;
 use super::widen::widen;
 use crate::context::Context;
-use crate::ir::{Cfg, Function, Loops, Predecessors, Terminator};
+use crate::ir::{Function, Predecessors, Terminator};
 use crate::opt::addresses;
 use crate::opt::edit::duplicate::Duplicator;
 use crate::opt::edit::preheaders::LoopNest;
@@ -37,10 +37,8 @@ pub fn prepare(
     if optimize {
         separate_returns(&mut function, context);
     }
-    let nest = LoopNest::new(&mut function, &mut unmetered).unwrap_or_else(|| {
-        let cfg = Cfg::new(&function);
-        LoopNest { loops: Loops::new(&function, &cfg), home: function.defining_blocks(), cfg }
-    });
+    let nest = LoopNest::new(&mut function, &mut unmetered);
+    let nest = nest.unwrap_or_else(|| LoopNest::unchecked(&function));
     Prepared { function, nest }
 }
 

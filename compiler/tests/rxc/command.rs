@@ -207,3 +207,21 @@ fn objdump_decodes_the_extensions() {
         }
     }
 }
+
+#[test]
+fn passes_can_be_placed_and_printed_around() {
+    let folder = Folder::with(&[("a.rx", PROGRAM.as_bytes())]);
+    let listed =
+        |flags: &str| folder.rxc(&format!("--print-passes --passes dce,gvn,dce {flags}"), 0);
+    assert_eq!(listed("--insert sccp --after dce")[0], "dce,sccp,gvn,dce,sccp\n");
+    assert_eq!(listed("--insert sccp,sink --before dce:2")[0], "dce,gvn,sccp,sink,dce\n");
+    for wrong in ["--insert sccp --after licm:9", "--print-after sccp"] {
+        assert!(folder.rxc(&format!("-O2 a.rx {wrong}"), 2)[1].contains("is not in the pipeline"));
+    }
+    let [_, dump] = folder.rxc("-O2 a.rx --print-before expand", 0);
+    assert!(dump.starts_with("// before expand:1\n") && dump.contains("sdiv"), "{dump}");
+    let [_, dump] = folder.rxc("-O2 a.rx --print-after expand:1", 0);
+    assert!(!dump.contains("sdiv"), "{dump}");
+    fs::write(folder.0.path().join("dump.ir"), dump).unwrap();
+    assert_eq!(folder.rxc("dump.ir --run", 3)[0], "-1\n");
+}

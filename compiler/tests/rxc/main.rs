@@ -6,6 +6,7 @@ mod editions;
 mod endless_rules;
 mod faults;
 mod filetests;
+mod kit;
 mod limits;
 mod llvm;
 mod meaning;

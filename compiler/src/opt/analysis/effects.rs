@@ -2,26 +2,31 @@
 //!
 //! A summary stays valid while its function is optimized, since that only refines it.
 
+use super::memory::Memory;
 use super::place::Span;
-use crate::ir::FuncId;
+use crate::ir::{Data, DataId, FuncId, Function, Module};
 use crate::target::Xlen;
-use index_vec::IndexVec;
+use index_vec::{IndexVec, index_vec};
+use std::cell::RefCell;
+use std::rc::Rc;
 
-/// What one function does. Pairs are for reading and for writing.
+/// What a call of one function may do.
 #[derive(Clone, Default, PartialEq)]
 pub struct Summary {
-    pub params: Vec<ParamUse>,
-    /// Through addresses that it loaded or otherwise lost track of.
-    pub touches_unknown: [bool; 2],
+    pub(crate) params: Vec<ParamUse>,
+    /// Whether it reads, and whether it writes, through addresses that it loaded or lost track of.
+    pub(crate) touches_unknown: [bool; 2],
     /// It reads input, writes output or ends the program.
     pub is_observable: bool,
+    /// It ends the program.
     pub may_exit: bool,
-    /// It makes objects that can outlive the call. What it does to those is in none of the above.
+    /// It makes objects that can outlive the call. What it does to those counts as no write.
     pub allocates: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct ParamUse {
+    /// What it reads, and what it writes.
     pub touched: [Option<Span>; 2],
     pub escapes: bool,
 }
@@ -39,18 +44,66 @@ impl Summary {
     }
 }
 
-/// The summaries of a module. Index it by a `FuncId`.
-pub struct Effects {
+/// The summaries of a module, and the accesses that they came from. The driver keeps it.
+pub struct ModuleEffects {
     pub(super) summaries: IndexVec<FuncId, Summary>,
-    pub xlen: Xlen,
-    /// The function that `bottom_up` is visiting.
-    pub current: FuncId,
+    /// The revision of each function for which its summary was made.
+    pub(super) summarized: IndexVec<FuncId, Option<u32>>,
+    pub(super) memories: IndexVec<FuncId, RefCell<Option<KeptMemory>>>,
+    pub(super) xlen: Xlen,
 }
 
-impl std::ops::Index<FuncId> for Effects {
+/// The accesses of one revision of a function.
+type KeptMemory = (u32, Rc<Memory>);
+
+impl ModuleEffects {
+    /// With nothing worked out: `update` does that.
+    pub fn new(module: &Module) -> ModuleEffects {
+        let count = module.functions.len();
+        ModuleEffects {
+            summaries: index_vec![Summary::default(); count],
+            summarized: index_vec![None; count],
+            memories: index_vec![RefCell::default(); count],
+            xlen: module.xlen,
+        }
+    }
+
+    pub fn seen_from<'a>(
+        &'a self,
+        current: FuncId,
+        data: &'a IndexVec<DataId, Data>,
+    ) -> Effects<'a> {
+        Effects { module: self, current, data }
+    }
+
+    pub(super) fn memory(&self, id: FuncId, function: &Function) -> Rc<Memory> {
+        let mut kept = self.memories[id].borrow_mut();
+        kept.take_if(|(revision, _)| *revision != function.revision);
+        let analyse = || (function.revision, Rc::new(Memory::new(function, self)));
+        Rc::clone(&kept.get_or_insert_with(analyse).1)
+    }
+}
+
+/// What a pass on one function knows of memory and of the rest of the module. Index it by a
+/// callee of that function for the [`Summary`].
+pub struct Effects<'a> {
+    module: &'a ModuleEffects,
+    current: FuncId,
+    /// The constant objects.
+    pub data: &'a IndexVec<DataId, Data>,
+}
+
+impl Effects<'_> {
+    /// The reads and writes of the function that the pass was given, as it was last tidied.
+    pub fn memory(&self, function: &Function) -> Rc<Memory> {
+        self.module.memory(self.current, function)
+    }
+}
+
+impl std::ops::Index<FuncId> for Effects<'_> {
     type Output = Summary;
 
-    fn index(&self, id: FuncId) -> &Summary {
-        &self.summaries[id]
+    fn index(&self, callee: FuncId) -> &Summary {
+        &self.module.summaries[callee]
     }
 }

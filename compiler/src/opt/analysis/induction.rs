@@ -5,12 +5,15 @@ use crate::opt::edit::preheaders::LoopNest;
 
 /// A parameter of a loop's header to which each iteration adds the same amount.
 #[derive(Clone, Copy)]
+#[non_exhaustive]
 pub struct Induction {
+    /// The parameter.
     pub current: Value,
+    /// What the preheader gives it.
     pub initial: Value,
     /// `current + step`, which the back edge passes on.
     pub next: Value,
-    /// For an address, in bytes.
+    /// An invariant. For an address, in bytes.
     pub step: Value,
 }
 
@@ -32,31 +35,42 @@ pub fn inductions(function: &Function, nest: &LoopNest, id: LoopId) -> Vec<Induc
 
 /// A loop that goes round again while a comparison of its counter with an invariant holds.
 #[derive(Clone, Copy)]
+#[non_exhaustive]
 pub struct Counted {
+    /// The variable whose `next` is compared.
     pub counter: Induction,
+    /// The counter's step, which is a constant.
     pub step: i64,
+    /// The invariant.
     pub bound: Value,
+    /// What holds when the loop goes on.
     pub test: Test,
     /// The comparison instruction.
     pub condition: Value,
+    /// The only edge back to the header.
     pub back_edge: EdgeId,
+    /// The other edge of that branch. The loop may have more exits.
     pub exit: EdgeId,
 }
 
 /// `op(counter, bound)`, or `op(bound, counter)` if `reversed`.
 #[derive(Clone, Copy)]
 pub struct Test {
+    /// A comparison.
     pub op: Op,
+    /// Whether the bound stands first.
     pub reversed: bool,
 }
 
 impl Test {
+    /// The two in the order that `op` takes them.
     pub fn operands<T>(self, counter: T, bound: T) -> [T; 2] {
         if self.reversed { [bound, counter] } else { [counter, bound] }
     }
 }
 
 impl Counted {
+    /// `None` unless the loop has this form, as it often does after `rotate`.
     pub fn new(function: &Function, nest: &LoopNest, id: LoopId) -> Option<Counted> {
         let [back_edge] = nest.loops[id].back_edges[..] else { return None };
         let Terminator::Branch(condition, _) = function[back_edge.from].end else { return None };

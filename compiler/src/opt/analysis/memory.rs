@@ -2,20 +2,22 @@
 //!
 //! Rx has no borrow checker, so nothing here comes from `&mut`: any two parameters may overlap.
 
-use super::effects::Effects;
+use super::effects::ModuleEffects;
 use super::objects::{Object, Objects};
 use super::place::{Place, Span};
 use crate::ir::{Block, Builtin, Callee, Def, Function, Type, Value};
 use crate::target::Xlen;
 use std::ops::Range;
+use std::rc::Rc;
 
 /// One thing that an instruction does to memory. A copy or a call does several, reads first.
 #[derive(Clone, Copy, Debug)]
 pub struct Access {
+    /// The load, store, fill, copy or call.
     pub inst: Value,
-    pub kind: Kind,
-    pub object: Object,
-    pub place: Place,
+    pub(crate) kind: Kind,
+    pub(crate) object: Object,
+    pub(crate) place: Place,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +34,7 @@ pub enum Kind {
 }
 
 impl Access {
+    /// Whether it may write. If not, it reads.
     pub fn writes(&self) -> bool {
         !matches!(self.kind, Kind::Load(_) | Kind::MayRead)
     }
@@ -42,7 +45,7 @@ impl Access {
     }
 
     /// The type of the cells that it reads or writes, if they all have one.
-    pub fn cell_type(&self) -> Option<Type> {
+    pub(crate) fn cell_type(&self) -> Option<Type> {
         match self.kind {
             Kind::Load(ty) | Kind::Store(ty, _) | Kind::Fill(ty, _) => Some(ty),
             _ => None,
@@ -50,7 +53,7 @@ impl Access {
     }
 
     /// The slot, if it reaches a known one.
-    pub fn slot(&self) -> Option<crate::ir::Slot> {
+    pub(crate) fn slot(&self) -> Option<crate::ir::Slot> {
         match self.object {
             Object::Slot(slot) => Some(slot),
             _ => None,
@@ -58,21 +61,22 @@ impl Access {
     }
 }
 
-/// The accesses of one function.
+/// The accesses of one function, from [`Effects::memory`](super::effects::Effects::memory).
+#[derive(Clone)]
 pub struct Memory {
-    pub objects: Objects,
+    pub(crate) objects: Objects,
     /// In the order of blocks and instructions.
-    pub accesses: Vec<Access>,
+    pub(crate) accesses: Vec<Access>,
     block_starts: Vec<u32>,
     /// The blocks that hold a call which may end the program, in ascending order.
-    pub exiting_blocks: Vec<Block>,
-    pub is_observable: bool,
-    pub allocates: bool,
+    pub(crate) exiting_blocks: Vec<Block>,
+    pub(crate) is_observable: bool,
+    pub(crate) allocates: bool,
     xlen: Xlen,
 }
 
 impl Memory {
-    pub fn new(function: &Function, effects: &Effects) -> Memory {
+    pub(crate) fn new(function: &Function, effects: &ModuleEffects) -> Memory {
         let mut memory = Memory {
             objects: Objects::new(function, effects),
             accesses: Vec::new(),
@@ -92,7 +96,7 @@ impl Memory {
         memory
     }
 
-    fn record(&mut self, function: &Function, effects: &Effects, block: Block, inst: Value) {
+    fn record(&mut self, function: &Function, effects: &ModuleEffects, block: Block, inst: Value) {
         let xlen = self.xlen;
         let mut add = |kind, address: Value, bytes| {
             let object = self.objects.of(function, address).unwrap_or(Object::Unknown);
@@ -135,7 +139,7 @@ impl Memory {
                     }
                     Callee::Builtin(builtin) => (builtin.is_observable(), builtin == Builtin::Exit),
                     Callee::Function(callee) => {
-                        let summary = &effects[callee];
+                        let summary = &effects.summaries[callee];
                         for (nth, kind) in [Kind::MayRead, Kind::MayWrite].into_iter().enumerate() {
                             for (&argument, param) in call.args.iter().zip(&summary.params) {
                                 param.touched[nth]
@@ -159,30 +163,31 @@ impl Memory {
     }
 
     /// Takes the address of a load or store apart again, after values in it have been replaced.
-    pub fn refresh(&mut self, function: &Function, position: usize) {
-        let access = &mut self.accesses[position];
+    pub(crate) fn refresh(self: &mut Rc<Self>, function: &Function, position: usize) {
+        let access = &self.accesses[position];
         if let Def::Load { address, offset } | Def::Store { address, offset, .. } =
             function[access.inst]
             && let Some(ty) = access.cell_type()
             && access.place.values().any(|value| function[value].is_gone())
         {
-            access.place =
-                Place::new(function, address, Span::new(offset.into(), ty.size(self.xlen)));
+            let bytes = Span::new(offset.into(), ty.size(self.xlen));
+            Rc::make_mut(self).accesses[position].place = Place::new(function, address, bytes);
         }
     }
 
     /// The positions in `accesses` of those of a block.
     #[inline]
-    pub fn range(&self, block: Block) -> Range<usize> {
+    pub(crate) fn range(&self, block: Block) -> Range<usize> {
         self.block_starts[block.index()] as usize..self.block_starts[block.index() + 1] as usize
     }
 
-    /// The accesses of a block.
+    /// The accesses of a block, in order.
     #[inline]
     pub fn of(&self, block: Block) -> &[Access] {
         &self.accesses[self.range(block)]
     }
 
+    /// Whether the block holds a call that may end the program.
     pub fn may_exit_in(&self, block: Block) -> bool {
         self.exiting_blocks.binary_search(&block).is_ok()
     }

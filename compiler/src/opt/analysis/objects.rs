@@ -1,6 +1,6 @@
 //! Which object each address points into, and which objects have had their address given away.
 
-use super::effects::Effects;
+use super::effects::ModuleEffects;
 use crate::ir::{Builtin, Callee, Def, Function, Op, Slot, Terminator, Type, Value};
 use index_vec::{IndexVec, index_vec};
 
@@ -22,6 +22,7 @@ pub enum Object {
 }
 
 /// The objects of one function.
+#[derive(Clone)]
 pub struct Objects {
     of_value: IndexVec<Value, Object>,
     /// Whether an `Unknown` address can point into the slot.
@@ -41,7 +42,7 @@ struct Group {
 }
 
 impl Objects {
-    pub fn new(function: &Function, effects: &Effects) -> Objects {
+    pub fn new(function: &Function, effects: &ModuleEffects) -> Objects {
         let mut objects = Objects {
             of_value: function.value_table(Object::Nothing),
             escaped_slots: index_vec![false; function.slots.len()],
@@ -89,7 +90,7 @@ impl Objects {
     }
 
     /// Goes through the function once. Returns whether a block that it had passed has changed.
-    fn sweep(&mut self, function: &Function, effects: &Effects) -> bool {
+    fn sweep(&mut self, function: &Function, effects: &ModuleEffects) -> bool {
         let mut again = false;
         for (block, data) in function.blocks.iter_enumerated() {
             data.insts.iter().for_each(|&inst| self.visit(function, effects, inst));
@@ -107,7 +108,7 @@ impl Objects {
         again
     }
 
-    fn visit(&mut self, function: &Function, effects: &Effects, inst: Value) {
+    fn visit(&mut self, function: &Function, effects: &ModuleEffects, inst: Value) {
         match &function[inst] {
             Def::Offset([base, _]) | Def::Element { base, .. } => {
                 self.flow(function, *base, inst);
@@ -127,7 +128,7 @@ impl Objects {
                     .chain(call.second)
                     .for_each(|v| self.of_value[v] = Object::Unknown);
                 let Some(callee) = function.callee(inst) else { return };
-                for (&argument, param) in call.args.iter().zip(&effects[callee].params) {
+                for (&argument, param) in call.args.iter().zip(&effects.summaries[callee].params) {
                     if param.escapes {
                         self.give_away(function, argument);
                     }

@@ -1,50 +1,75 @@
-//! The purity analysis, which finds the [`Effects`] of a module.
+//! The purity analysis, which finds the summaries of a module.
 //!
 //! Callees are summarised before callers. A recursive group starts out pure and grows to a fixed
 //! point.
 
-use super::effects::{Effects, ParamUse, Summary};
+use super::effects::{ModuleEffects, ParamUse, Summary};
 use super::memory::Memory;
 use super::objects::Object;
 use super::place::Span;
 use crate::ir::{CallGraph, FuncId, Function, Module};
+use index_vec::index_vec;
 
 /// How often a recursive group is analysed before its ranges are widened.
 const ROUNDS_BEFORE_WIDENING: usize = 3;
 
-impl Effects {
-    /// Visits each function with its accesses, once the summaries of its callees are final.
-    pub fn bottom_up(module: &mut Module, mut visit: impl FnMut(&mut Function, Memory, &Effects)) {
-        let graph = CallGraph::new(module);
-        let summaries = module.functions.iter().map(|_| Summary::default()).collect();
-        let mut effects = Effects { summaries, xlen: module.xlen, current: FuncId::new(0) };
+impl ModuleEffects {
+    /// Brings the summaries of all callees up to date. Returns the functions for which that has
+    /// changed what their calls do.
+    pub fn update(&mut self, module: &Module, graph: &CallGraph) -> Vec<FuncId> {
+        let mut is_called = index_vec![false; module.functions.len()];
+        graph.callees.iter().flatten().for_each(|&callee| is_called[callee] = true);
+        let mut is_news = index_vec![false; module.functions.len()];
+        let mut affected = Vec::new();
         for group in &graph.groups {
-            let memories = effects.settle(module, group, graph.is_recursive(group[0]));
-            for (&id, memory) in group.iter().zip(memories) {
-                effects.current = id;
-                visit(&mut module.functions[id], memory, &effects);
+            let hears_news = |&id: &FuncId| graph.callees[id].iter().any(|&callee| is_news[callee]);
+            let is_edited =
+                |&id: &FuncId| self.summarized[id] != Some(module.functions[id].revision);
+            let is_stale = group.iter().any(is_edited);
+            if group.iter().any(hears_news) {
+                affected.extend(group);
+                group.iter().for_each(|&id| self.forget(id));
+            } else if !is_stale {
+                continue;
+            }
+            if is_called[group[0]] {
+                let old: Vec<_> =
+                    group.iter().map(|&id| std::mem::take(&mut self.summaries[id])).collect();
+                self.settle(module, group, graph.is_recursive(group[0]));
+                group
+                    .iter()
+                    .zip(old)
+                    .for_each(|(&id, old)| is_news[id] = old != self.summaries[id]);
+                if graph.is_recursive(group[0]) && group.iter().any(|&id| is_news[id]) {
+                    affected.extend(group);
+                }
             }
         }
+        affected
     }
 
-    fn settle(&mut self, module: &Module, group: &[FuncId], is_recursive: bool) -> Vec<Memory> {
-        let mut round = 0;
-        loop {
-            round += 1;
+    /// Drops what was worked out from the function.
+    pub fn forget(&mut self, id: FuncId) {
+        (self.summarized[id], *self.memories[id].get_mut()) = (None, None);
+    }
+
+    fn settle(&mut self, module: &Module, group: &[FuncId], is_recursive: bool) {
+        for round in 1.. {
             let mut changed = false;
-            let analyse = |&id: &FuncId| {
-                let memory = Memory::new(&module.functions[id], self);
-                let mut summary = Summary::new(&module.functions[id], &memory);
+            for &id in group {
+                let function = &module.functions[id];
+                if is_recursive {
+                    self.forget(id);
+                }
+                let mut summary = Summary::new(function, &self.memory(id, function));
                 if round > ROUNDS_BEFORE_WIDENING {
                     summary.widen(&self.summaries[id]);
                 }
                 changed |= summary != self.summaries[id];
-                self.summaries[id] = summary;
-                memory
-            };
-            let memories = group.iter().map(analyse).collect();
+                (self.summaries[id], self.summarized[id]) = (summary, Some(function.revision));
+            }
             if !(changed && is_recursive) {
-                return memories;
+                return;
             }
         }
     }

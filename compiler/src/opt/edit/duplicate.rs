@@ -1,18 +1,14 @@
 //! Copies blocks within a function, and restores SSA form afterwards.
-//!
-//! A value and its copies are one variable: a use outside the region that defines it means
-//! whichever of them was computed last. So a caller copies regions and wires them up freely, and
-//! `finish` does the rest. Regions of one batch must be equal or disjoint.
 
-use super::ssa::Construction;
-use crate::ir::{Block, Cfg, Def, Function, Type, Value};
-use index_vec::IndexVec;
+use super::repair::repair_ssa;
+use crate::ir::{Block, Def, Function, Loop, Type, Value};
 use rustc_hash::FxHashMap;
 
-/// The search for where a variable is live gives up after this many blocks.
-const MOST_LIVE_BLOCKS: usize = 64;
-
-/// A batch of copies.
+/// A batch of copies of regions, which must be equal or disjoint.
+///
+/// A value and its copies are one variable: a use outside the region that defines it means
+/// whichever of them was computed last. So copy regions and wire them up freely, and
+/// [`finish`](Duplicator::finish) does the rest.
 #[derive(Default)]
 pub struct Duplicator {
     /// For originals and copies alike: the original, and the first block of its own region.
@@ -35,22 +31,6 @@ pub fn copy_instruction(
     let copy = function.create(def, ty);
     record(inst, copy);
     copy
-}
-
-/// The blocks at whose start a variable may be live, if they are few. `definitions` are ascending.
-fn live_blocks(cfg: &Cfg, definitions: &[Block], uses: Vec<Block>) -> Option<Vec<Block>> {
-    let (mut live, mut pending) = (Vec::new(), uses);
-    // A block that defines the variable reads its own definition.
-    while let Some(block) = pending.pop() {
-        if definitions.binary_search(&block).is_err() && !live.contains(&block) {
-            if live.len() == MOST_LIVE_BLOCKS {
-                return None;
-            }
-            live.push(block);
-            pending.extend(cfg.preds(block).iter().map(|edge| edge.from));
-        }
-    }
-    Some(live)
 }
 
 impl Duplicator {
@@ -88,6 +68,19 @@ impl Duplicator {
         copies
     }
 
+    /// Copies a loop, and returns the copy of each of its blocks, the header first. The copy goes
+    /// round by itself and leaves as the original does. Nothing leads into it yet.
+    pub fn copy_loop(&mut self, function: &mut Function, original: &Loop) -> Vec<Block> {
+        let copies = self.copy(function, &original.blocks);
+        for &copy in &copies {
+            let edges = function[copy].end.edges_mut().iter_mut();
+            edges
+                .filter(|edge| edge.block == original.header)
+                .for_each(|edge| edge.block = copies[0]);
+        }
+        copies
+    }
+
     fn record(&mut self, old: Value, new: Value, (old_head, new_head): (Block, Block)) {
         self.members.extend([(old, (old, old_head)), (new, (old, new_head))]);
         self.latest_copy.insert(old, new);
@@ -98,63 +91,21 @@ impl Duplicator {
         self.latest_copy.get(&value).copied().unwrap_or(value)
     }
 
-    /// Tidies the function and gives every use the definition that reaches it.
+    /// Unless nothing was copied, tidies the function and gives each use the definition that reaches it.
     pub fn finish(self, function: &mut Function) {
         if self.regions.is_empty() {
             return;
         }
-        let (variable_of, types) = self.escaping_variables(function);
-        function.tidy();
-        if types.is_empty() {
-            return;
-        }
-        let cfg = Cfg::new(function);
-        let mut definitions = vec![Vec::new(); types.len()];
-        let mut uses = definitions.clone();
-        for block in function.blocks.indices() {
-            function.each_definition(block, |value| {
-                variable_of[value].into_iter().for_each(|v| definitions[v as usize].push(block));
-            });
-            function.each_use(block, |value| {
-                variable_of[value].into_iter().for_each(|v| uses[v as usize].push(block));
-            });
-        }
-        let mut construction = Construction::new(function, &cfg);
-        for ((ty, blocks), uses) in types.into_iter().zip(definitions).zip(uses) {
-            let live = live_blocks(&cfg, &blocks, uses);
-            // Every use follows some definition, so none lies outside what dominates them all.
-            let scope = blocks.iter().copied().reduce(|a, b| cfg.common_dominator(a, b));
-            construction.place(ty, blocks, |join| {
-                scope.is_some_and(|scope| join != scope && cfg.dominates(scope, join))
-                    && live.as_ref().is_none_or(|live| live.contains(&join))
-            });
-        }
-        let variable = |value: Value| variable_of.get(value).copied().flatten();
-        construction.rename(function, |function, block, reaching| {
-            for &param in &function[block].params {
-                variable(param).into_iter().for_each(|v| reaching.write(v, param));
-            }
-            for nth in 0..function[block].insts.len() {
-                let inst = function[block].insts[nth];
-                let mut def = std::mem::replace(&mut function[inst], Def::Removed);
-                def.map_operands(|old| variable(old).map_or(old, |v| reaching.read(function, v)));
-                function[inst] = def;
-                for result in [inst].into_iter().chain(function.second_result(inst)) {
-                    variable(result).into_iter().for_each(|v| reaching.write(v, result));
-                }
-            }
-            let mut end = std::mem::take(&mut function[block].end);
-            end.map_operands(|old| variable(old).map_or(old, |v| reaching.read(function, v)));
-            function[block].end = end;
-        });
+        let variables = self.escaping_variables(function);
+        repair_ssa(function, &variables);
     }
 
-    /// Numbers the variables that are used outside their regions, and gives their types.
-    fn escaping_variables(&self, function: &Function) -> (IndexVec<Value, Option<u32>>, Vec<Type>) {
+    /// The versions of each value that is used outside its region.
+    fn escaping_variables(&self, function: &Function) -> Vec<Vec<Value>> {
         let mut membership = function.value_table(None);
         self.members.iter().for_each(|(&value, &member)| membership[value] = Some(member));
-        let mut variable_of = function.value_table(None);
-        let mut types = Vec::new();
+        let mut variable_of = function.value_table(None::<u32>);
+        let mut variables = Vec::new();
         for block in function.blocks.indices() {
             let region = self.regions.get(&block).copied();
             function.each_use(block, |value| {
@@ -162,14 +113,14 @@ impl Duplicator {
                     && Some(home) != region
                     && variable_of[original].is_none()
                 {
-                    variable_of[original] = Some(types.len() as u32);
-                    types.push(function.ty(original));
+                    variable_of[original] = Some(variables.len() as u32);
+                    variables.push(Vec::new());
                 }
             });
         }
         for (&value, &(original, _)) in &self.members {
-            variable_of[value] = variable_of[original];
+            variable_of[original].into_iter().for_each(|nth| variables[nth as usize].push(value));
         }
-        (variable_of, types)
+        variables
     }
 }

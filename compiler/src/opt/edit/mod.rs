@@ -2,4 +2,5 @@
 
 pub mod duplicate;
 pub mod preheaders;
+pub mod repair;
 pub mod ssa;

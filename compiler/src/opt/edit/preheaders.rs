@@ -3,23 +3,29 @@
 use crate::context::Context;
 use crate::ir::{Block, Cfg, Edge, EdgeId, Function, LoopId, Loops, Terminator, Value};
 use index_vec::IndexVec;
+use std::sync::Arc;
 
-/// The analyses of a function whose loops all have preheaders.
+/// The analyses of a function whose loops all have a *preheader*: one block that leads into the
+/// loop and nowhere else.
+#[non_exhaustive]
 pub struct LoopNest {
-    pub cfg: Cfg,
-    pub loops: Loops,
+    /// Its predecessors and dominators.
+    pub cfg: Arc<Cfg>,
+    /// Its loops.
+    pub loops: Arc<Loops>,
     /// The block that defined each value when the analysis was made.
     pub home: IndexVec<Value, Block>,
 }
 
 impl LoopNest {
-    /// Adds the missing preheaders. `None` if there is no loop, or the fuel ran out.
+    /// Adds the missing preheaders to a tidy function, which stays tidy.
+    /// `None` if there is no loop, or the fuel ran out.
     pub fn new(function: &mut Function, context: &mut Context) -> Option<LoopNest> {
         if !function.has_cycle() {
             return None;
         }
-        let cfg = Cfg::new(function);
-        let loops = Loops::new(function, &cfg);
+        let cfg = function.cfg();
+        let loops = function.loops();
         let mut added = false;
         for id in loops.ids() {
             let header = loops[id].header;
@@ -41,7 +47,12 @@ impl LoopNest {
             function.tidy();
             return LoopNest::new(function, context);
         }
-        Some(LoopNest { home: function.defining_blocks(), cfg, loops })
+        Some(LoopNest::unchecked(function))
+    }
+
+    /// For a function in which no loop lacks a preheader.
+    pub(crate) fn unchecked(function: &Function) -> LoopNest {
+        LoopNest { cfg: function.cfg(), loops: function.loops(), home: function.defining_blocks() }
     }
 
     /// The jump from the preheader into the loop.

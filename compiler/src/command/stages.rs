@@ -1,18 +1,18 @@
 //! Takes a program as far through the compiler as the arguments ask.
 
-use crate::arguments::{Arguments, Form};
-use crate::files::{self, Input};
-use crate::live_output::LiveOutput;
-use crate::watch::Watch;
-use crate::{Failure, report};
-use rxc::context::Context;
-use rxc::diagnostic::{Diagnostic, Diagnostics};
-use rxc::interp::{self, Fault, Limit, Limits, Site, Stop, Streams};
-use rxc::ir::{self, Module};
-use rxc::opt::{Halted, Pipeline};
-use rxc::source::Span;
-use rxc::target::{Capability, Target};
-use rxc::{riscv, tree};
+use super::arguments::{Arguments, Form};
+use super::files::{self, Input};
+use super::live_output::LiveOutput;
+use super::watch::Watch;
+use super::{Failure, report};
+use crate::context::Context;
+use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::interp::{self, Fault, Limit, Limits, Site, Stop, Streams};
+use crate::ir::{self, Module};
+use crate::opt::{Halted, Pipeline};
+use crate::source::Span;
+use crate::target::{Capability, Target};
+use crate::{riscv, tree};
 use std::io::{self, Write};
 
 /// The status after a fault or a limit of the interpreted program.
@@ -41,7 +41,7 @@ struct Compilation<'a> {
 }
 
 /// Does the whole job, and returns the exit status.
-pub fn run(arguments: &Arguments, input: &Input) -> Result<u8, Failure> {
+pub fn run(arguments: &Arguments, pipeline: Pipeline, input: &Input) -> Result<u8, Failure> {
     if input.is_ir && matches!(arguments.form(), Form::Tokens | Form::Ast) {
         return Err(Failure::usage("IR has no tokens or syntax tree to emit"));
     }
@@ -55,8 +55,7 @@ pub fn run(arguments: &Arguments, input: &Input) -> Result<u8, Failure> {
         return Ok(0);
     }
     let context = Context::new(target, &rules).with_fuel(arguments.fuel.unwrap_or(u64::MAX));
-    let mut compilation =
-        Compilation { arguments, input, pipeline: arguments.pipeline(), context, watch };
+    let mut compilation = Compilation { arguments, input, pipeline, context, watch };
     let status = if arguments.run {
         compilation.interpret(checked)
     } else {
@@ -71,7 +70,8 @@ fn rejection(input: &Input, errors: &Diagnostics) -> Failure {
 }
 
 fn list_tokens(input: &Input) -> Result<String, Failure> {
-    let tokens = rxc::syntax::tokenize(&input.text).map_err(|errors| rejection(input, &errors))?;
+    let tokens =
+        crate::syntax::tokenize(&input.text).map_err(|errors| rejection(input, &errors))?;
     let tokens = tokens.iter().filter(|token| !token.span.range().is_empty());
     Ok(tokens
         .map(|token| format!("{:?} {}\n", token.kind, &input.text[token.span.range()]))
@@ -86,7 +86,7 @@ fn check(arguments: &Arguments, input: &Input) -> Result<(Checked, Target), Fail
             arguments.edition.default_target()
         };
         let target = arguments.target.unwrap_or(usual);
-        let program = rxc::analyze_as(&input.text, arguments.edition, target.xlen)
+        let program = crate::analyze_as(&input.text, arguments.edition, target.xlen)
             .map_err(|errors| rejection(input, &errors))?;
         return Ok((Checked::Tree(Box::new(program)), target));
     }
@@ -143,7 +143,7 @@ impl Compilation<'_> {
             Checked::Ir(module) => module,
             Checked::Tree(program) => {
                 let program = self.optimized_tree(*program)?;
-                self.watch.stage("(lowering)", || rxc::lower::lower(&program))
+                self.watch.stage("(lowering)", || crate::lower::lower(&program))
             }
         };
         self.warning_of_rules(|it| {
@@ -171,7 +171,7 @@ impl Compilation<'_> {
                 self.optimized_tree(*program)?.to_string().into()
             }
             (Form::Ir, checked) => self.optimized_ir(checked)?.to_string().into(),
-            (Form::Llvm, checked) => rxc::llvm::export(&self.optimized_ir(checked)?).into(),
+            (Form::Llvm, checked) => crate::llvm::export(&self.optimized_ir(checked)?).into(),
             (Form::Reimu, checked) => self.back_end(checked, riscv::compile_for_reimu)?.into(),
             (Form::Asm, checked) => self.back_end(checked, riscv::compile)?.assembly().into(),
             (_, checked) => self.back_end(checked, riscv::compile)?.elf(),

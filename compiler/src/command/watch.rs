@@ -1,21 +1,23 @@
-//! `--print-after-all`, `--time-passes` and `--verify`.
+//! The `--print-*` flags, `--time-passes` and `--verify`.
 
-use crate::arguments::Arguments;
-use crate::report;
-use rxc::context::Step;
-use rxc::opt::{Observer, Pass, Subject};
+use super::arguments::Arguments;
+use super::report;
+use crate::context::Step;
+use crate::opt::{Observer, Pass, Runs, Subject};
 use std::time::{Duration, Instant};
 
 pub struct Watch<'a> {
     arguments: &'a Arguments,
     started: Instant,
+    /// The name of each run of a pass so far.
+    runs: Vec<&'static str>,
     /// For each pass or stage, in the order that they first ran.
     times: Vec<(&'static str, Duration)>,
 }
 
 impl<'a> Watch<'a> {
     pub fn new(arguments: &'a Arguments) -> Self {
-        Watch { arguments, started: Instant::now(), times: Vec::new() }
+        Watch { arguments, started: Instant::now(), runs: Vec::new(), times: Vec::new() }
     }
 
     /// Runs a stage that is not a pass.
@@ -31,6 +33,13 @@ impl<'a> Watch<'a> {
         match self.times.iter_mut().find(|row| row.0 == name) {
             Some(row) => row.1 += time,
             None => self.times.push((name, time)),
+        }
+    }
+
+    fn print_if_named(&self, named: &[Runs], when: &str, pass: &Pass, subject: Subject) {
+        let nth = || self.runs.iter().filter(|&&name| name == pass.name).count();
+        if named.iter().any(|runs| runs.include(pass.name, nth())) {
+            report(&format!("// {when} {}:{}\n{subject}\n", pass.name, nth()));
         }
     }
 
@@ -50,22 +59,24 @@ impl<'a> Watch<'a> {
 }
 
 impl Observer for Watch<'_> {
-    fn before(&mut self, _: &Pass, _: Subject) {
+    fn before(&mut self, pass: &Pass, subject: Subject) {
+        self.runs.push(pass.name);
+        self.print_if_named(&self.arguments.print_before, "before", pass, subject);
         self.started = Instant::now();
     }
 
     fn after(&mut self, pass: &Pass, subject: Subject, changed: bool) -> Result<(), String> {
         self.charge(pass.name);
         if self.arguments.print_after_all {
-            report(&match subject {
-                _ if !changed => format!("// after {}: no change\n", pass.name),
-                Subject::Tree(program) => format!("// after {}\n{program}\n", pass.name),
-                Subject::Ir(module) => format!("// after {}\n{module}\n", pass.name),
+            report(&match changed {
+                true => format!("// after {}\n{subject}\n", pass.name),
+                false => format!("// after {}: no change\n", pass.name),
             });
         }
+        self.print_if_named(&self.arguments.print_after, "after", pass, subject);
         match subject {
             Subject::Ir(module) if self.arguments.verify => {
-                rxc::ir::check(module).map_err(|error| error.to_string())
+                crate::ir::check(module).map_err(|error| error.to_string())
             }
             _ => Ok(()),
         }

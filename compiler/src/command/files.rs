@@ -1,9 +1,9 @@
 //! What the command reads and writes.
 
-use crate::Failure;
-use crate::arguments::{Arguments, Form};
-use rxc::rules::{self, RuleSet};
-use rxc::{limits, source};
+use super::Failure;
+use super::arguments::{Arguments, Form};
+use crate::rules::{self, RuleSet};
+use crate::{limits, source};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;

@@ -1,10 +1,11 @@
 //! The command line.
 
+use super::Failure;
+use crate::Edition;
+use crate::opt::{Pass, Pipeline, Position, Runs};
+use crate::target::Target;
 use clap::builder::PossibleValuesParser;
 use clap::{Parser, ValueEnum};
-use rxc::Edition;
-use rxc::opt::Pipeline;
-use rxc::target::Target;
 use std::path::PathBuf;
 
 const EXAMPLES: &str = "\
@@ -14,6 +15,7 @@ Examples:
   rxc -O2 --target rv32im --emit asm sort.rx
   rxc -O2 --edition 2026 --emit reimu sort.rx
   rxc --passes mem2reg,combine --print-after-all --ir sort.rx
+  rxc -O2 --insert sccp --after licm:2 --print-before sccp --print-after sccp sort.rx
 
 Exit status: 0; 1 if the program is rejected; 2 for wrong usage or an unreadable file.
 With --run it is the program's own, 125 after a fault or a limit, or 141 if its pipe closes.";
@@ -23,7 +25,7 @@ With --run it is the program's own, 125 after a fault or a limit, or 141 if its 
 #[command(name = "rxc", version, after_help = EXAMPLES, args_override_self = true)]
 pub struct Arguments {
     /// The source, IR if its name ends in .ir, or - for standard input
-    #[arg(required_unless_present = "completions")]
+    #[arg(required_unless_present_any = ["completions", "print_passes"])]
     pub file: Option<PathBuf>,
     /// Where to write, or - for standard output [default: a.out; standard output for text]
     #[arg(short, value_name = "OUT", conflicts_with_all = ["check", "run"])]
@@ -51,8 +53,20 @@ pub struct Arguments {
     #[arg(long, group = "goal")]
     ir: bool,
     /// Run these passes instead of those of the level
-    #[arg(long, value_name = "A,B,C", value_parser = Pipeline::from_names)]
-    passes: Option<Pipeline>,
+    #[arg(long, value_name = "A,B,C")]
+    passes: Option<String>,
+    /// Also run these passes, after each simplify-cfg unless --before or --after says where
+    #[arg(long, value_name = "A,B")]
+    insert: Option<String>,
+    /// Insert before each run of this pass, or before its Nth
+    #[arg(long, value_name = "PASS[:N]", requires = "insert", conflicts_with = "after")]
+    before: Option<Runs>,
+    /// Insert after each run of this pass, or after its Nth
+    #[arg(long, value_name = "PASS[:N]", requires = "insert")]
+    after: Option<Runs>,
+    /// Only print the passes that would run, as --passes takes them
+    #[arg(long)]
+    pub print_passes: bool,
     /// Try the rules of this file before the built-in ones
     #[arg(long, value_name = "FILE")]
     pub rules: Vec<PathBuf>,
@@ -62,6 +76,12 @@ pub struct Arguments {
     /// Print the program on standard error after each pass
     #[arg(long)]
     pub print_after_all: bool,
+    /// Print the program on standard error before each run of these passes, or before the Nth
+    #[arg(long, value_name = "PASS[:N],..", value_delimiter = ',')]
+    pub print_before: Vec<Runs>,
+    /// The same after them
+    #[arg(long, value_name = "PASS[:N],..", value_delimiter = ',')]
+    pub print_after: Vec<Runs>,
     /// Print the time and the transformations of each pass on standard error
     #[arg(long)]
     pub time_passes: bool,
@@ -108,8 +128,22 @@ impl Arguments {
         self.emit.unwrap_or(if self.ir { Form::Ir } else { Form::Exe })
     }
 
-    pub fn pipeline(&self) -> Pipeline {
-        let of_level = if self.optimizes() { Pipeline::standard } else { Pipeline::none };
-        self.passes.clone().unwrap_or_else(of_level)
+    /// The passes to run, where `own` are those from outside the compiler.
+    pub fn pipeline(&self, own: &[Pass]) -> Result<Pipeline, Failure> {
+        let named = |names| Pipeline::from_names_among(names, own).map_err(Failure::usage);
+        let mut pipeline = match &self.passes {
+            Some(names) => named(names)?,
+            None if self.optimizes() => Pipeline::standard(),
+            None => Pipeline::none(),
+        };
+        if let Some(names) = &self.insert {
+            let position = self.before.clone().map(Position::Before);
+            let position = position.or(self.after.clone().map(Position::After)).unwrap_or_default();
+            pipeline = pipeline.with(named(names)?.passes(), &position).map_err(Failure::usage)?;
+        }
+        for runs in self.print_before.iter().chain(&self.print_after) {
+            pipeline.find(runs).map_err(Failure::usage)?;
+        }
+        Ok(pipeline)
     }
 }
