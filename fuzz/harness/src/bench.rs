@@ -1,10 +1,10 @@
 //! The code-quality benchmark: what kernels cost at `-O0`, at `-O2` and under LLVM's `-O2`, and
 //! what each pass contributes. The counts are exact, and a wrong answer is an error.
 
-use crate::case::Case;
-use crate::failure::{Answer, Engine};
-use crate::outside::{References, Shell, require_tools};
-use crate::trial::Expect;
+use crate::cases::Case;
+use crate::host::Shell;
+use crate::references::{References, require_tools};
+use crate::trial::{Answer, Engine, Expect};
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
 use rayon::prelude::*;
 use rxc::Edition;

@@ -2,11 +2,11 @@
 //!
 //! libFuzzer steers the same generator and the same checks that a seeded campaign runs.
 
-use crate::assignment::{draw_passes, trial_of};
-use crate::case::Case;
-use crate::check::{Activity, Checker};
-use crate::failure::Engine;
-use crate::trial::{Expect, Trial};
+use crate::cases::Case;
+use crate::check::Checker;
+use crate::draw::{draw_passes, trial_of};
+use crate::engines::Activity;
+use crate::trial::{Engine, Expect, Trial};
 use arbitrary::{Arbitrary, Unstructured};
 use rxc::Edition;
 use rxc::context::Context;

@@ -10,29 +10,23 @@
 
 #![warn(missing_docs)]
 
-mod as_text;
-mod assignment;
 mod bench;
+mod blame;
 mod campaign;
-mod case;
+mod cases;
 mod check;
 mod cli;
-mod console;
-mod constructs;
-mod diagnosis;
-mod failure;
-mod finding;
+mod draw;
+mod engines;
+mod findings;
 pub mod fuzz_targets;
-mod nodes;
-mod outside;
+mod host;
+mod pool;
 mod reduce;
-mod regression;
-mod replay;
+mod references;
 mod report;
-mod storage;
-mod summary;
-mod tally;
+mod subjects;
+mod syntax;
 mod trial;
-mod worker;
 
 pub use cli::main_with_passes;

@@ -1,6 +1,6 @@
 //! The output folder of a campaign.
 
-use crate::summary::{FILE_NAME, Summary};
+use super::{SUMMARY_FILE, Summary};
 use anyhow::{Context, Result, bail};
 use rustix::fs::{FlockOperation, flock};
 use std::fs::{self, File};
@@ -26,7 +26,7 @@ impl Folder {
 
     /// The campaign that was stopped here before its end, if there is one.
     pub fn unfinished(&self) -> Result<Option<Summary>> {
-        if !self.path.join(FILE_NAME).exists() {
+        if !self.path.join(SUMMARY_FILE).exists() {
             return Ok(None);
         }
         let summary =
@@ -43,7 +43,8 @@ impl Folder {
         let archive =
             (1..u32::MAX).map(numbered).find(|it| !it.exists()).context("too many folders")?;
         fs::create_dir_all(&archive)?;
-        for name in [FILE_NAME, "findings"].into_iter().filter(|it| self.path.join(it).exists()) {
+        for name in [SUMMARY_FILE, "findings"].into_iter().filter(|it| self.path.join(it).exists())
+        {
             fs::rename(self.path.join(name), archive.join(name))?;
         }
         Ok(Some(archive))

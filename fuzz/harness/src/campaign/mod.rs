@@ -5,19 +5,20 @@
 //! always stands for exactly the first programs of the shard, and is all that resuming needs.
 
 mod folder;
-mod known;
 mod prepare;
 mod progress;
+mod summary;
 mod triage;
 
 pub(crate) use folder::Folder;
-pub(crate) use known::Known;
 pub(crate) use prepare::probe_subject;
+pub(crate) use summary::{Campaign, SUMMARY_FILE, Sample, Shard, Summary};
 
-use crate::assignment::Assignment;
-use crate::failure::Failure;
-use crate::summary::{Sample, Summary};
-use crate::worker::{Fuzzed, Interrupted, Pool};
+use crate::check::Fuzzed;
+use crate::draw::Recipe;
+use crate::findings::Known;
+use crate::pool::{Interrupted, Pool};
+use crate::trial::Failure;
 use anyhow::Result;
 use progress::Progress;
 use std::time::{Duration, Instant};
@@ -80,22 +81,22 @@ impl<'a> Runner<'a> {
         }
         let is_done = |runner: &Runner| stop_at_first && runner.summary.new_findings() > 0;
         while !is_done(self) && self.programs_left() > 0 && self.has_time_for_a_round() {
-            for (assignment, fuzzed) in self.round() {
+            for (recipe, fuzzed) in self.round() {
                 if is_done(self) {
                     break;
                 }
-                self.enter(assignment, fuzzed?)?;
+                self.enter(recipe, fuzzed?)?;
             }
             self.save()?;
         }
         Ok(())
     }
 
-    fn round(&self) -> Vec<(Assignment, Result<Fuzzed>)> {
+    fn round(&self) -> Vec<(Recipe, Result<Fuzzed>)> {
         let end = Instant::now() + ROUND.min(self.time_left());
         let fuzz = |offset| {
-            let assignment = self.assignment(self.summary.position + offset);
-            (assignment.clone(), self.pool.fuzz(assignment))
+            let recipe = self.recipe(self.summary.position + offset);
+            (recipe.clone(), self.pool.fuzz(recipe))
         };
         let is_news = |failure: &Failure| self.position_of(failure).is_none();
         self.pool.in_order(self.programs_left(), fuzz, |(_, result)| match result {
@@ -105,7 +106,7 @@ impl<'a> Runner<'a> {
         })
     }
 
-    fn assignment(&self, position: u64) -> Assignment {
+    fn recipe(&self, position: u64) -> Recipe {
         let shard = self.summary.shards[0];
         let index = shard.program_at(position);
         let mut plan = self.summary.campaign.plan.clone();
@@ -121,13 +122,13 @@ impl<'a> Runner<'a> {
                 avoid.extend(self.summary.findings.iter().filter_map(|it| it.constructs.clone()));
             }
         }
-        Assignment { plan, index, avoid }
+        Recipe { plan, index, avoid }
     }
 
-    fn enter(&mut self, assignment: Assignment, fuzzed: Fuzzed) -> Result<()> {
+    fn enter(&mut self, recipe: Recipe, fuzzed: Fuzzed) -> Result<()> {
         let findings = self.summary.findings.len();
         if let Some(failed) = fuzzed.failure {
-            self.triage(&failed.0, &failed.1, Some(assignment))?;
+            self.triage(&failed.0, &failed.1, Some(recipe))?;
         }
         self.summary.tally.add(fuzzed.tally);
         self.summary.position += 1;

@@ -1,10 +1,9 @@
 //! What comes before the first program: probing a subject, and trying the known findings again.
 
 use super::Runner;
-use crate::failure::{Engine, Kind};
-use crate::outside::Subject;
-use crate::trial::{Expect, Trial, Verdict};
-use crate::worker::Pool;
+use crate::pool::Pool;
+use crate::subjects::Subject;
+use crate::trial::{Engine, Expect, Kind, Trial, Verdict};
 use anyhow::{Result, bail};
 use rxc::opt::{PASSES, Pass};
 use rxgen::{Feature, Probe};

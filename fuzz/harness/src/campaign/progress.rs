@@ -1,7 +1,7 @@
 //! Progress on standard error: a live line on a terminal, and otherwise an occasional plain one.
 
-use crate::console::note;
-use crate::summary::Summary;
+use super::Summary;
+use crate::host::note;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::time::{Duration, Instant};
 

@@ -1,12 +1,11 @@
 //! From a failure to a finding, old or new.
 
 use super::Runner;
-use crate::assignment::Assignment;
-use crate::constructs::Constructs;
-use crate::diagnosis::{Diagnosis, diagnose};
-use crate::failure::{Engine, Failure, Kind};
-use crate::finding::{Finding, replay_command};
-use crate::trial::Trial;
+use crate::draw::Recipe;
+use crate::findings::{Finding, replay_command};
+use crate::reduce::{Diagnosis, diagnose};
+use crate::syntax::Constructs;
+use crate::trial::{Engine, Failure, Kind, Trial};
 use anyhow::Result;
 use std::time::{Duration, Instant};
 
@@ -41,7 +40,7 @@ impl Runner<'_> {
         &mut self,
         trial: &Trial,
         failure: &Failure,
-        origin: Option<Assignment>,
+        origin: Option<Recipe>,
     ) -> Result<()> {
         if let Some(position) = self.position_of(failure) {
             self.summary.findings[position].count += 1;

@@ -1,29 +1,29 @@
 //! Checks one trial in this process: the front end, the reference interpreter, then each engine
 //! against the reference, up to the first that is wrong.
 
-mod activity;
-mod blame;
-mod compile;
-mod engines;
-mod front;
-mod panics;
-mod selection;
-mod stage;
+mod comparison;
+mod fuzzed;
+mod tally;
 
-pub(crate) use activity::Activity;
-pub(crate) use compile::passes_named;
-pub(crate) use panics::{catch_panic, remember_panics};
-pub(crate) use stage::{PARSER, Stage};
+pub(crate) use fuzzed::Fuzzed;
+pub(crate) use tally::Tally;
 
-use crate::failure::{Engine, Failure};
-use crate::outside::{Shell, Subject};
-use crate::trial::{Checked, Evidence, Trial, Verdict};
+use crate::blame::TestedRules;
+use crate::engines::{
+    Activity, Announcer, Build, Compiler, FrontEnd, SEMANTICS, Stage, Truth, rejection,
+};
+use crate::host::Shell;
+use crate::subjects::Subject;
+use crate::trial::{
+    Answer, Checked, Engine, Evidence, Expect, Failure, Kind, Symptom, Trial, Verdict,
+};
 use anyhow::Result;
-use rustc_hash::FxHashMap;
+use comparison::{Comparison, Products};
+use rxc::diagnostic::Diagnostics;
 use rxc::opt::Pass;
-use rxc::rules::{RuleId, RuleSet};
+use rxc::rules::RuleSet;
 use rxc::target::Xlen;
-use std::cell::RefCell;
+use rxc::tree::Program;
 
 pub(crate) struct Checker<'a> {
     pub rules: &'a RuleSet,
@@ -31,20 +31,24 @@ pub(crate) struct Checker<'a> {
     pub extra_passes: &'a [Pass],
     pub subject: Option<&'a Subject>,
     pub shell: Shell,
-    /// Whether each selection rule that has been tested is wrong.
-    pub tested_rules: RefCell<FxHashMap<(RuleId, Xlen), bool>>,
+    pub tested_rules: TestedRules,
 }
 
-/// The state of one check.
-struct Session<'a> {
-    checker: &'a Checker<'a>,
-    trial: &'a Trial,
-    announce: Option<&'a dyn Fn(Stage)>,
-    /// Whether to go on after a failure, and to keep the evidence.
-    explain: bool,
-    evidence: Evidence,
+/// What a check gathers besides its verdict.
+#[derive(Default)]
+struct Notes {
+    /// `None` unless it is wanted.
+    evidence: Option<Evidence>,
     skipped: Vec<String>,
     activity: Activity,
+}
+
+impl Notes {
+    fn record(&mut self, engine: Engine, answer: &Answer) {
+        if let Some(evidence) = &mut self.evidence {
+            evidence.answers.push((engine, answer.clone()));
+        }
+    }
 }
 
 /// What ends a check early.
@@ -75,51 +79,132 @@ impl<'a> Checker<'a> {
 
     /// Adds what the compiler did to `activity`.
     pub fn check(&self, trial: &Trial, activity: &mut Activity) -> Result<Checked> {
-        let mut session = Session::new(self, trial);
-        let checked = session.conclude();
-        activity.append(session.activity);
-        checked
+        let mut notes = Notes::default();
+        let ending = self.judge(trial, Announcer::default(), &mut notes);
+        activity.append(std::mem::take(&mut notes.activity));
+        conclude(ending, notes)
     }
 
-    /// Tells `announce` of each stage, so that one that never returns can be named.
+    /// Tells `announce` of each stage. With `explain`, it asks every engine and keeps the evidence.
     pub fn check_announcing(
         &self,
         trial: &Trial,
         explain: bool,
         announce: &dyn Fn(Stage),
     ) -> Result<Checked> {
-        Session { announce: Some(announce), explain, ..Session::new(self, trial) }.conclude()
-    }
-}
-
-impl<'a> Session<'a> {
-    fn new(checker: &'a Checker<'a>, trial: &'a Trial) -> Session<'a> {
-        let (evidence, skipped, activity) = Default::default();
-        Session { checker, trial, announce: None, explain: false, evidence, skipped, activity }
+        let mut notes = Notes { evidence: explain.then(Evidence::default), ..Notes::default() };
+        conclude(self.judge(trial, Announcer(Some(announce)), &mut notes), notes)
     }
 
-    fn conclude(&mut self) -> Result<Checked> {
-        let verdict = match self.judge() {
-            Ok(()) => Verdict::Passed,
-            Err(Halt::Failed(failure)) => Verdict::Failed(failure),
-            Err(Halt::Unfit(reason)) => Verdict::Unfit(reason),
-            Err(Halt::Error(error)) => return Err(error),
-        };
-        let (skipped, evidence) =
-            (std::mem::take(&mut self.skipped), std::mem::take(&mut self.evidence));
-        Ok(Checked { verdict, skipped, evidence })
-    }
-
-    fn enter(&self, engine: Engine, name: &str, is_compiling: bool) {
-        if let Some(announce) = self.announce {
-            announce(Stage { engine, name: name.to_owned(), is_compiling });
+    fn judge(&self, trial: &Trial, announcer: Announcer, notes: &mut Notes) -> Result<(), Halt> {
+        let front_end = FrontEnd { trial, announcer };
+        let compiler =
+            Compiler { trial, rules: self.rules, extra_passes: self.extra_passes, announcer };
+        let blamed = |symptom: Symptom| Err(symptom.blaming(Engine::Reference, SEMANTICS).into());
+        match (front_end.analyze(trial.target.xlen)?, &trial.expect) {
+            (Err(errors), Expect::Rejected) => self.subject_must_reject(trial, announcer, &errors),
+            (Err(errors), Expect::Unknown) => Err(Halt::Unfit(errors.errors()[0].message.clone())),
+            (Err(errors), _) => blamed(rejection(&errors, &trial.source)),
+            (Ok(_), Expect::Rejected) => blamed(Symptom::new(Kind::AcceptsInvalid, "it compiles")),
+            (Ok(program), Expect::Compiles) => match self.subject_accepts(trial, announcer)? {
+                Some(acceptance) => {
+                    Ok(acceptance.map_err(|it| it.blaming(Engine::Subject, "subject"))?)
+                }
+                None => compile_only(compiler, &program),
+            },
+            (Ok(program), _) => {
+                let truth = &establish(front_end, program, notes)?;
+                let products = Products::default();
+                Comparison { checker: self, compiler, truth, notes, products }.run()
+            }
         }
     }
+
+    fn subject_must_reject(
+        &self,
+        trial: &Trial,
+        announcer: Announcer,
+        errors: &Diagnostics,
+    ) -> Result<(), Halt> {
+        let message = &errors.errors()[0].message;
+        let mistake: String = message.split('`').step_by(2).collect::<Vec<_>>().join("`_`");
+        let is_rejection = |kind| self.subject.is_some_and(|it| it.rejects_by(kind));
+        let symptom = match self.subject_accepts(trial, announcer)? {
+            Some(Ok(())) => Symptom::new(Kind::AcceptsInvalid, format!("it accepts: {message}")),
+            Some(Err(symptom)) if !is_rejection(symptom.kind) => symptom,
+            _ => return Ok(()),
+        };
+        // A program with a second mistake would show less.
+        let symptom = symptom.signed(errors.errors().len().to_string());
+        Err(symptom.blaming(Engine::Subject, format!("subject, on the mistake: {mistake}")).into())
+    }
+
+    /// `None` if the trial is not for a subject.
+    fn subject_accepts(
+        &self,
+        trial: &Trial,
+        announcer: Announcer,
+    ) -> Result<Option<Result<(), Symptom>>> {
+        let subject = self.subject.filter(|_| trial.engines.contains(&Engine::Subject));
+        announcer.enter(Engine::Subject, "subject", false);
+        subject.map(|subject| subject.accepts(trial, &self.shell)).transpose()
+    }
 }
 
-/// Zero if the lexer fails.
-pub(crate) fn count_tokens(source: &str) -> u64 {
-    let tokens = catch_panic(|| rxc::syntax::tokenize(source)).ok().and_then(Result::ok);
-    let is_written = |token: &&rxc::syntax::Token| token.span.start < token.span.end;
-    tokens.map_or(0, |tokens| tokens.iter().filter(is_written).count() as u64)
+fn conclude(ending: Result<(), Halt>, notes: Notes) -> Result<Checked> {
+    let verdict = match ending {
+        Ok(()) => Verdict::Passed,
+        Err(Halt::Failed(failure)) => Verdict::Failed(failure),
+        Err(Halt::Unfit(reason)) => Verdict::Unfit(reason),
+        Err(Halt::Error(error)) => return Err(error),
+    };
+    Ok(Checked { verdict, skipped: notes.skipped, evidence: notes.evidence.unwrap_or_default() })
+}
+
+/// The reference interpreter's answer, once it agrees with what is known of the program.
+fn establish(front_end: FrontEnd, program: Program, notes: &mut Notes) -> Result<Truth, Halt> {
+    let (trial, truth) = (front_end.trial, front_end.interpret(program)?);
+    let answer = &truth.answer;
+    notes.record(Engine::Reference, answer);
+    // A program with a known output is known to end, so a limit there is a disagreement.
+    let is_known_to_end = matches!(trial.expect, Expect::Runs { output: Some(_), .. });
+    if let Err(symptom) = &answer.end
+        && (truth.met_limit && !is_known_to_end || trial.expect == Expect::Unknown)
+    {
+        return Err(Halt::Unfit(symptom.detail.clone()));
+    }
+    if let Expect::Runs { output, exit } = &trial.expect {
+        let output = output.clone().unwrap_or_else(|| answer.output.clone());
+        let expected = Answer::exited(output, exit.or(answer.end.clone().ok()).unwrap_or(0));
+        notes.record(Engine::Expected, &expected);
+        let agreement =
+            answer.check(&expected).or_else(|_| answer.loosened().check(&expected.loosened()));
+        agreement.map_err(|symptom| symptom.blaming(Engine::Reference, "program, or front end"))?;
+    }
+    // The generator promises this, but an edit by the reducer may break it.
+    if trial.portable && trial.expect == Expect::Unknown {
+        let other = if trial.target.xlen == Xlen::X32 { Xlen::X64 } else { Xlen::X32 };
+        if front_end.answer_at(other)?.as_ref() != Some(answer) {
+            return Err(Halt::Unfit("the answer depends on the width of usize".to_owned()));
+        }
+    }
+    Ok(truth)
+}
+
+/// Takes a program that is not to be run as far as an executable, at both levels.
+fn compile_only(compiler: Compiler, program: &Program) -> Result<(), Halt> {
+    let levels = [(Engine::Ir, Engine::Native), (Engine::OptimizedIr, Engine::OptimizedNative)];
+    for (ir, native) in levels.into_iter().filter(|(ir, _)| compiler.trial.engines.contains(ir)) {
+        let blame =
+            |symptom: Symptom, engine, name| symptom.blaming(engine, compiler.culprit(name));
+        let lowered = compiler.optimize(program, &compiler.pipeline(ir)?, Build::whole(ir));
+        let module = lowered.product.and_then(|module| {
+            rxc::ir::check(&module).map_err(|error| Symptom::new(Kind::InvalidIr, error))?;
+            Ok(module)
+        });
+        let module = module.map_err(|symptom| blame(symptom, ir, lowered.last_stage))?;
+        let generated = compiler.generate_code(&module, Build::whole(native));
+        generated.product.map_err(|symptom| blame(symptom, native, generated.last_stage))?;
+    }
+    Ok(())
 }

@@ -1,6 +1,6 @@
 //! Subcommands and their options.
 
-use crate::summary::Shard;
+use crate::campaign::Shard;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use humantime::parse_duration;
 use rxc::target::Target;

@@ -3,20 +3,19 @@
 use super::arguments::{
     Bench, Checks, Command, Gen, Language, Programs, Reduce, Replay, Report, Run, Tool,
 };
-use crate::assignment::{Plan, trial_of};
 use crate::bench::Benchmark;
-use crate::campaign::{Folder, Known, Runner, probe_subject};
-use crate::case::Case;
-use crate::check::passes_named;
-use crate::console::{note, say};
-use crate::diagnosis::{Diagnosis, diagnose};
-use crate::failure::Engine;
-use crate::finding::stable_hash;
-use crate::outside::{Subject, require_tools};
+use crate::campaign::{Campaign, Folder, Runner, Summary, probe_subject};
+use crate::cases::Case;
+use crate::draw::{Plan, trial_of};
+use crate::engines::passes_named;
+use crate::findings::{Known, stable_hash};
+use crate::host::{note, say};
+use crate::pool::{Pool, Setup};
+use crate::reduce::{Diagnosis, diagnose};
+use crate::references::require_tools;
 use crate::report::{self, Extras};
-use crate::summary::{Campaign, Summary};
-use crate::trial::{GENERATED_STEPS, Trial};
-use crate::worker::{Pool, Setup};
+use crate::subjects::Subject;
+use crate::trial::{Engine, GENERATED_STEPS, Trial};
 use anyhow::{Context, Result, bail, ensure};
 use rxc::opt::{PASSES, Pass};
 use rxc::target::{Capability, Target};
@@ -39,13 +38,13 @@ pub(super) fn execute(command: Command, passes: &[Pass]) -> Result<bool> {
         Command::Reduce(arguments) => reduce(&arguments)?,
         Command::Bench(arguments) => bench(&arguments, passes)?,
         Command::File(file) => {
-            let path = crate::regression::file(&file.finding, &file.name, &file.corpus)?;
+            let path = crate::findings::file(&file.finding, &file.name, &file.corpus)?;
             say(path.display())?;
         }
         Command::Features => {
             Feature::ALL.iter().try_for_each(|it| say(format!("{it:22}{}", it.description())))?;
         }
-        Command::Worker => crate::worker::serve(passes)?,
+        Command::Worker => crate::pool::serve(passes)?,
     }
     Ok(true)
 }
@@ -156,7 +155,7 @@ fn replay(Replay { paths, json, checks }: &Replay) -> Result<bool> {
     let pool = checks.pool(CASE_TIMEOUT)?;
     let engines = checks.engines()?;
     probe_subject(&pool)?;
-    let replayed = crate::replay::replay(&pool, paths, &checks.targets(&pool), &engines)?;
+    let replayed = crate::cases::replay(&pool, paths, &checks.targets(&pool), &engines)?;
     say(if *json { serde_json::to_string_pretty(&replayed)? } else { replayed.to_string() })?;
     Ok(replayed.failed == 0)
 }

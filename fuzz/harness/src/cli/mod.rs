@@ -3,8 +3,8 @@
 mod arguments;
 mod commands;
 
-use crate::console::{note, say};
-use crate::worker::Interrupted;
+use crate::host::{note, say};
+use crate::pool::Interrupted;
 use arguments::Arguments;
 use clap::{CommandFactory, Parser};
 use rxc::opt::Pass;

@@ -2,7 +2,7 @@
 
 use super::facts::Scalar;
 use super::specimen::{Candidate, Specimen};
-use crate::nodes::*;
+use crate::syntax::edit::*;
 use rxc::syntax::ast::*;
 
 /// Replaces an expression by its value, by a read of its values, or by one of its parts.

@@ -3,7 +3,7 @@
 //! The typed tree is rewritten so that, in place of its own output, it prints a line for each
 //! statement that it starts and each scalar that it computes. The interpreter needs no hook.
 
-use crate::nodes::{binary, call, cast, number};
+use crate::syntax::edit::{binary, call, cast, number};
 use rustc_hash::{FxHashMap, FxHashSet};
 use rxc::interp::{Limits, Stop, run_tree};
 use rxc::source::Span;

@@ -2,7 +2,7 @@
 
 use super::specimen::{Candidate, Specimen};
 use super::statements::Purge;
-use crate::nodes::*;
+use crate::syntax::edit::*;
 use rustc_hash::FxHashSet;
 use rxc::syntax::ast::*;
 use rxc::syntax::walk::{Visitor, VisitorMut};

@@ -9,6 +9,7 @@
 //! And the input is rebuilt for each candidate from the reads that remain, so deleting one read
 //! does not shift the rest.
 
+mod diagnosis;
 mod expressions;
 mod facts;
 mod items;
@@ -17,10 +18,11 @@ mod specimen;
 mod statements;
 mod weight;
 
-use crate::failure::{Engine, Failure, Kind};
-use crate::outside::require_tools;
-use crate::trial::{Expect, Trial};
-use crate::worker::{Interrupted, Pool};
+pub(crate) use diagnosis::{Diagnosis, diagnose};
+
+use crate::pool::{Interrupted, Pool};
+use crate::references::require_tools;
+use crate::trial::{Engine, Expect, Failure, Kind, Trial};
 use anyhow::Result;
 use portability::Portability;
 use rustc_hash::FxHashSet;
@@ -57,7 +59,7 @@ pub(crate) struct Reduced {
 
 /// Stops at `deadline` or on Ctrl-C with the best so far. `patience` is the time limit for a step
 /// of a candidate; the result is confirmed under the full limits.
-pub(crate) fn reduce(
+fn reduce(
     pool: &Pool,
     original: &Trial,
     failure: &Failure,

@@ -3,10 +3,10 @@
 //! `rxc` accepts more than that: wider inference, and any borrow or move. A case that drifted there
 //! would be no bug report. So what held of the original must hold of every candidate.
 
-use crate::check::catch_panic;
-use crate::failure::{Engine, Failure};
-use crate::outside::{References, Shell, require_tools};
-use crate::trial::{Expect, Trial};
+use crate::engines::catch_panic;
+use crate::host::Shell;
+use crate::references::{References, require_tools};
+use crate::trial::{Engine, Expect, Failure, Trial};
 use anyhow::Result;
 use rxc::Edition;
 

@@ -2,10 +2,9 @@
 
 use super::facts::{Facts, Value};
 use super::weight::Weight;
-use crate::check::{PARSER, catch_panic};
-use crate::failure::{Engine, Failure, Kind};
-use crate::nodes::{Nodes, callee, edit_expr, respell_builtins};
-use crate::trial::Trial;
+use crate::engines::{PARSER, catch_panic};
+use crate::syntax::edit::{Nodes, callee, edit_expr, respell_builtins};
+use crate::trial::{Engine, Failure, Kind, Trial};
 use rustc_hash::FxHashMap;
 use rxc::syntax::ast::{Ast, Expr, Span};
 

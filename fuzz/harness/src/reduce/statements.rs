@@ -2,7 +2,7 @@
 
 use super::facts::{Facts, Scalar};
 use super::specimen::{Candidate, Specimen};
-use crate::nodes::*;
+use crate::syntax::edit::*;
 use rustc_hash::FxHashSet;
 use rxc::syntax::ast::*;
 use rxc::syntax::walk::{Visitor, VisitorMut, mutable};

@@ -1,7 +1,7 @@
 //! What "smaller" means. Plain forms weigh less than others of the same length, so that programs
 //! that show one bug end up alike.
 
-use crate::nodes::{Nodes, callee, is_builtin_call};
+use crate::syntax::edit::{Nodes, callee, is_builtin_call};
 use rxc::syntax::ast::*;
 
 /// Compared in the order of its fields.

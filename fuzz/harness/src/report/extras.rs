@@ -1,6 +1,6 @@
 //! What a nightly run adds to a report besides campaigns: proofs, code quality and other steps.
 
-use crate::storage::read_json;
+use crate::host::read_json;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};

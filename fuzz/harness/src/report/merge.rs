@@ -1,7 +1,7 @@
 //! Adding up the summaries of shards, or of separate campaigns.
 
-use crate::finding::Finding;
-use crate::summary::{FILE_NAME, Sample, Summary};
+use crate::campaign::{SUMMARY_FILE, Sample, Summary};
+use crate::findings::Finding;
 use anyhow::{Result, bail, ensure};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -16,12 +16,12 @@ pub(super) struct Merged {
 
 pub(super) fn merge(folders: &[PathBuf]) -> Result<Merged> {
     let (present, absent): (Vec<_>, Vec<_>) =
-        folders.iter().partition(|it| it.join(FILE_NAME).exists());
-    ensure!(!present.is_empty(), "{} has no {FILE_NAME}", folders[0].display());
+        folders.iter().partition(|it| it.join(SUMMARY_FILE).exists());
+    ensure!(!present.is_empty(), "{} has no {SUMMARY_FILE}", folders[0].display());
     let parts = present.iter().map(|folder| Summary::load(folder)).collect::<Result<Vec<_>>>()?;
     let mut problems: Vec<String> = absent
         .iter()
-        .map(|it| format!("{} is missing: it has no {FILE_NAME}", it.display()))
+        .map(|it| format!("{} is missing: it has no {SUMMARY_FILE}", it.display()))
         .collect();
     for (folder, _) in present.iter().zip(&parts).filter(|(_, part)| part.is_unfinished()) {
         problems.push(format!("the campaign in {} is unfinished", folder.display()));

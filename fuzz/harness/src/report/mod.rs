@@ -9,9 +9,9 @@ mod plot;
 
 pub(crate) use extras::Extras;
 
-use crate::finding::Finding;
-use crate::storage::{replace_folder, write_atomically};
-use crate::summary::Summary;
+use crate::campaign::Summary;
+use crate::findings::Finding;
+use crate::host::{replace_folder, write_atomically};
 use anyhow::{Context, Result};
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -2,9 +2,9 @@
 
 use super::Extras;
 use super::plot::Plot;
-use crate::failure::excerpt;
-use crate::finding::{Finding, ShownAnswer};
-use crate::summary::Summary;
+use crate::campaign::Summary;
+use crate::findings::{Finding, ShownAnswer};
+use crate::trial::excerpt;
 use anyhow::Result;
 use minijinja::{Environment, context};
 use serde::Serialize;

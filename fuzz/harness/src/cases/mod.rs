@@ -1,0 +1,178 @@
+//! Cases on disk: `NAME.rx`, with optional `NAME.in` and `NAME.out`.
+
+mod replay;
+
+pub(crate) use replay::replay;
+
+use crate::trial::{Engine, Expect, Trial};
+use anyhow::{Context, Result, bail};
+use rxc::Edition;
+use rxc::target::Target;
+use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
+
+const HEADER: &str = "// assay:";
+
+pub(crate) struct Case {
+    pub source: String,
+    pub input: Vec<u8>,
+    pub expect: Expect,
+    pub edition: Edition,
+    pub target: Option<Target>,
+    pub passes: Option<Vec<String>>,
+}
+
+impl Case {
+    /// The `.rx` files at or under `path`, in order of name.
+    pub fn find(path: &Path) -> Result<Vec<PathBuf>> {
+        let mut found = Vec::new();
+        for entry in walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name() {
+            let entry = entry.map_err(|error| anyhow::anyhow!("{error}"))?;
+            let is_case = entry.depth() == 0 || entry.path().extension() == Some("rx".as_ref());
+            if is_case && !entry.file_type().is_dir() {
+                found.push(entry.into_path());
+            }
+        }
+        Ok(found)
+    }
+
+    /// The case is in `edition` unless it says otherwise.
+    pub fn load(path: &Path, edition: Edition) -> Result<Case> {
+        let source = rxc::source::read_file(path, rxc::limits::MAX_SOURCE_BYTES)
+            .with_context(|| path.display().to_string())?;
+        let input = read_optional(&path.with_extension("in"))?.unwrap_or_default();
+        let output = read_optional(&path.with_extension("out"))?;
+        let expect = without_detours(path)?
+            .iter()
+            .rev()
+            .find_map(|folder| expectation(folder.to_str()?))
+            .unwrap_or(Expect::Runs { exit: output.as_ref().map(|_| 0), output });
+        let mut case = Case { source, input, expect, edition, target: None, passes: None };
+        for setting in header(&case.source).unwrap_or_default().to_owned().split_whitespace() {
+            case.set(setting).with_context(|| format!("{}:1: `{setting}`", path.display()))?;
+        }
+        Ok(case)
+    }
+
+    fn set(&mut self, setting: &str) -> Result<()> {
+        match setting.split_once('=') {
+            Some(("edition", edition)) => self.edition = edition.parse()?,
+            Some(("target", isa)) => self.target = Some(isa.parse()?),
+            Some(("passes", names)) => {
+                self.passes = Some(names.split_terminator(',').map(String::from).collect());
+            }
+            Some(("exit", code)) => {
+                let code = code.parse::<i32>().context("expected a number")? as u8;
+                if let Expect::Runs { exit, .. } = &mut self.expect {
+                    *exit = Some(code);
+                }
+            }
+            Some(("expect", what)) => {
+                self.expect = expectation(what).context("expected `accept` or `reject`")?;
+            }
+            _ => bail!("the settings are edition=, target=, exit=, passes= and expect="),
+        }
+        Ok(())
+    }
+
+    /// The trial of this case on its own target, or else on `target`.
+    pub fn trial(&self, target: Target, engines: &[Engine]) -> Trial {
+        Trial {
+            input: self.input.clone(),
+            edition: self.edition,
+            passes: self.passes.clone(),
+            thorough: true,
+            engines: engines.to_vec(),
+            steps: rxc::interp::Limits::default().steps,
+            ..Trial::new(self.source.clone(), self.expect.clone(), self.target.unwrap_or(target))
+        }
+    }
+
+    /// Writes `path` and the files beside it. Whatever is not a default goes in the first line.
+    pub fn save(&self, path: &Path) -> Result<()> {
+        let write = |path: &Path, bytes: &[u8]| {
+            fs::write(path, bytes).with_context(|| format!("cannot write {}", path.display()))
+        };
+        write(path, self.text().as_bytes())?;
+        write(&path.with_extension("in"), &self.input)?;
+        let output = match &self.expect {
+            Expect::Runs { output: Some(output), .. } => output.as_slice(),
+            Expect::Runs { .. } | Expect::Unknown => return Ok(()),
+            Expect::Rejected | Expect::Compiles => &[],
+        };
+        write(&path.with_extension("out"), output)
+    }
+
+    /// The source under a first line that states the settings.
+    pub fn text(&self) -> String {
+        let expectation = match self.expect {
+            Expect::Rejected => Some("expect=reject".to_owned()),
+            Expect::Compiles => Some("expect=accept".to_owned()),
+            Expect::Runs { exit: Some(code @ 1..), .. } => Some(format!("exit={code}")),
+            _ => None,
+        };
+        let edition =
+            (self.edition != Edition::default()).then(|| format!("edition={}", self.edition));
+        let target = self.target.map(|target| format!("target={target}"));
+        let passes = self.passes.as_ref().map(|names| format!("passes={}", names.join(",")));
+        let settings: Vec<String> =
+            [edition, target, passes, expectation].into_iter().flatten().collect();
+        let body = match header(&self.source) {
+            Some(_) => self.source.split_once('\n').map_or("", |(_, body)| body),
+            None => &self.source,
+        };
+        if settings.is_empty() {
+            body.to_owned()
+        } else {
+            format!("{HEADER} {}\n{body}", settings.join(" "))
+        }
+    }
+}
+
+impl From<&Trial> for Case {
+    fn from(trial: &Trial) -> Case {
+        Case {
+            source: trial.source.clone(),
+            input: trial.input.clone(),
+            expect: trial.expect.clone(),
+            edition: trial.edition,
+            target: Some(trial.target),
+            passes: trial.passes.clone(),
+        }
+    }
+}
+
+/// The absolute path, without the folders that a `..` leaves again.
+fn without_detours(path: &Path) -> io::Result<PathBuf> {
+    let mut direct = PathBuf::new();
+    for part in std::path::absolute(path)?.components() {
+        match part {
+            Component::ParentDir => drop(direct.pop()),
+            _ => direct.push(part),
+        }
+    }
+    Ok(direct)
+}
+
+fn header(source: &str) -> Option<&str> {
+    source.lines().next()?.trim_start().strip_prefix("//")?.trim_start().strip_prefix("assay:")
+}
+
+fn expectation(name: &str) -> Option<Expect> {
+    match name {
+        "reject" => Some(Expect::Rejected),
+        "accept" => Some(Expect::Compiles),
+        _ => None,
+    }
+}
+
+fn read_optional(path: &Path) -> Result<Option<Vec<u8>>> {
+    match fs::read(path) {
+        Ok(bytes) if matches!(bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) => {
+            bail!("{}: the file is encoded as UTF-16; save it as UTF-8", path.display())
+        }
+        Ok(bytes) => Ok(Some(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes).to_vec())),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(error).with_context(|| path.display().to_string()),
+    }
+}

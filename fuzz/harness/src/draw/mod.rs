@@ -1,0 +1,247 @@
+//! From a seed and an index to the trials of one program.
+
+use crate::host::as_text;
+use crate::syntax::Constructs;
+use crate::trial::{Engine, Expect, Trial};
+use arbitrary::Unstructured;
+use rxc::Edition;
+use rxc::opt::{PASSES, Pass, Pipeline};
+use rxc::target::{Capability, Target};
+use rxgen::{Features, Program, Settings};
+use serde::{Deserialize, Serialize};
+
+/// One program in this many also gets each variant. A dead-code variant costs as much as a new
+/// program and is less different, so it is the rarer.
+const DEAD_CODE_PERIOD: u64 = 16;
+const INVALID_PERIOD: u64 = 4;
+/// How many programs to generate in search of one that avoids every known bug. Each costs a
+/// fraction of a millisecond, and the subject a hundred.
+const STEERING_ATTEMPTS: u64 = 200;
+
+/// What a campaign generates. With an index, it determines a program and its trials.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Plan {
+    pub seed: u64,
+    #[serde(with = "as_text", default)]
+    pub edition: Edition,
+    /// Without one, each program draws its own.
+    #[serde(with = "as_text::optional")]
+    pub target: Option<Target>,
+    #[serde(with = "as_text")]
+    pub features: Features,
+    /// The average number of tokens.
+    pub size: u32,
+    pub rule_shapes: bool,
+    pub engines: Vec<Engine>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Recipe {
+    #[serde(flatten)]
+    pub plan: Plan,
+    pub index: u64,
+    /// The program should lack at least one construct of each of these.
+    pub avoid: Vec<Constructs>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Drawn {
+    /// The program, then any variants of it.
+    pub trials: Vec<Trial>,
+    pub statements: u32,
+    pub executed_statements: u32,
+}
+
+impl Plan {
+    fn is_portable(&self) -> bool {
+        self.engines.iter().any(|engine| matches!(engine, Engine::Rustc | Engine::Subject))
+    }
+
+    fn draw_target(&self, random: &mut fastrand::Rng) -> Target {
+        let lacks_zicond = self.engines.contains(&Engine::Qemu);
+        let usable = |target: &Target| !(lacks_zicond && target.has(Capability::Zicond));
+        let all: Vec<Target> = Target::all().filter(usable).collect();
+        // The two ISAs that people use get a quarter of the programs between them.
+        let drawn = match random.u32(..8) {
+            0 => Target::RV32IM,
+            1 => Target::RV64IM,
+            _ => all[random.usize(..all.len())],
+        };
+        self.target.unwrap_or(drawn)
+    }
+}
+
+impl Recipe {
+    /// `shaped` holds the shapes from the rules, which are too costly to prepare here.
+    pub fn draw(&self, shaped: &Settings, extra_passes: &[Pass]) -> Drawn {
+        let plan = &self.plan;
+        let salt = fastrand::Rng::with_seed(plan.seed).u64(..);
+        let mut random = fastrand::Rng::with_seed(salt ^ self.index).fork();
+        let target = plan.draw_target(&mut random);
+        let portable = plan.is_portable();
+        let settings = Settings {
+            edition: plan.edition,
+            features: plan.features,
+            xlen: (!portable).then_some(target.xlen),
+            size: plan.size,
+            rule_shapes: shaped.rule_shapes.clone().filter(|_| plan.rule_shapes),
+        };
+        let program = self.generate(&settings, &mut random);
+        let mut bytes = [0; 1024];
+        random.fill(&mut bytes);
+        let bytes = &mut Unstructured::new(&bytes);
+        let is_ours = !plan.engines.contains(&Engine::Subject);
+        let first = Trial {
+            passes: (is_ours && random.bool()).then(|| draw_passes(bytes, extra_passes)),
+            thorough: random.u32(..16) == 0,
+            engines: plan.engines.clone(),
+            portable,
+            ..trial_of(&program, target)
+        };
+        let mut trials = vec![first];
+        if random.u64(..DEAD_CODE_PERIOD) == 0
+            && self.avoid.is_empty()
+            && let Some(source) = program.dead_code_variant(bytes)
+        {
+            trials.push(Trial { source, ..trials[0].clone() });
+        }
+        if random.u64(..INVALID_PERIOD) == 0 {
+            let source = program.invalid_variant(bytes).source;
+            trials.push(Trial { source, expect: Expect::Rejected, ..trials[0].clone() });
+        }
+        let Program { statements, executed_statements, .. } = program;
+        Drawn { trials, statements, executed_statements }
+    }
+
+    /// Tries ever smaller sets of features, until a program contains no known bug's constructs.
+    fn generate(&self, settings: &Settings, random: &mut fastrand::Rng) -> Program {
+        let mut best = rxgen::generate_seeded(self.plan.seed, self.index, settings);
+        if self.avoid.is_empty() {
+            return best;
+        }
+        let known_in = |program: &Program| {
+            let present = Constructs::of(&program.source, program.edition);
+            self.avoid.iter().filter(|known| known.is_within(&present)).count()
+        };
+        let mut fewest = known_in(&best);
+        for attempt in 0..STEERING_ATTEMPTS {
+            if fewest == 0 {
+                break;
+            }
+            let kept = |_: &rxgen::Feature| random.u64(..2 * STEERING_ATTEMPTS) > attempt;
+            let features = settings.features.iter().filter(kept).collect();
+            let narrowed = Settings { features, ..settings.clone() };
+            let program = rxgen::generate_seeded(random.u64(..), self.index, &narrowed);
+            let known = known_in(&program);
+            if known < fewest {
+                (best, fewest) = (program, known);
+            }
+        }
+        best
+    }
+}
+
+/// A trial of our own engines, which also holds them to the generator's evaluator.
+pub(crate) fn trial_of(program: &Program, target: Target) -> Trial {
+    let expect = Expect::answer(program.output.clone(), program.exit_code);
+    Trial {
+        input: program.input.clone(),
+        edition: program.edition,
+        ..Trial::new(program.source.clone(), expect, target)
+    }
+}
+
+/// A pipeline other than the standard one: either that with passes left out, or any order.
+///
+/// The standard order hides bugs, since each pass there sees only what earlier ones leave.
+pub(crate) fn draw_passes(bytes: &mut Unstructured, extra: &[Pass]) -> Vec<String> {
+    let mut below = |bound: usize| bytes.choose_index(bound).unwrap_or(0);
+    let mut names: Vec<&str> = Vec::new();
+    if below(3) == 0 {
+        let standard = Pipeline::standard();
+        let end = 1 + below(standard.passes().len());
+        names.extend(standard.passes()[..end].iter().filter(|_| below(4) > 0).map(|p| p.name));
+    } else {
+        // Most passes find little to do while every variable is in memory.
+        names.extend((below(4) > 0).then_some("mem2reg"));
+        names.extend((0..=below(20)).map(|_| PASSES[below(PASSES.len())].name));
+    }
+    for pass in extra {
+        names.insert(below(names.len() + 1), pass.name);
+    }
+    names.into_iter().map(String::from).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::check::Checker;
+    use crate::engines::Activity;
+    use rxc::context::Context;
+    use rxc::ir::{Builtin, Callee, Def, Module};
+    use rxc::opt::Run;
+    use rxc::rules::RuleSet;
+    use std::collections::BTreeSet;
+
+    fn drawn(count: u64) -> impl Iterator<Item = Drawn> {
+        let (features, engines) = (Features::all(), Engine::OWN.into());
+        let plan = Plan {
+            seed: 1,
+            edition: Edition::default(),
+            target: None,
+            features,
+            size: 600,
+            rule_shapes: false,
+            engines,
+        };
+        let recipe = move |index| Recipe { plan: plan.clone(), index, avoid: Vec::new() };
+        (0..count).map(move |index| recipe(index).draw(&Settings::default(), &[]))
+    }
+
+    #[test]
+    fn programs_draw_every_isa_and_every_pass() {
+        let trials: Vec<Trial> = drawn(400).map(|mut it| it.trials.remove(0)).collect();
+        let targets: BTreeSet<String> = trials.iter().map(|it| it.target.to_string()).collect();
+        assert_eq!(targets.len(), Target::all().count());
+        let orders = || trials.iter().filter_map(|it| it.passes.as_ref());
+        assert_eq!(orders().flatten().collect::<BTreeSet<_>>().len(), PASSES.len());
+        assert!((100..300).contains(&orders().count()));
+    }
+
+    /// Wrong only for modules of odd size, as a bug that depends on code that never runs.
+    fn lose_output(module: &mut Module, _: &mut Context) {
+        if module.functions.iter().map(|it| it.size()).sum::<usize>() % 2 == 0 {
+            return;
+        }
+        let print = Callee::Builtin(Builtin::PrintlnInt);
+        for function in &mut module.functions {
+            for inst in function.insts().collect::<Vec<_>>() {
+                if matches!(&function[inst], Def::Call(call) if call.callee == print) {
+                    function[inst] = Def::Removed;
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_dead_code_variant_shows_a_bug_that_its_program_does_not() {
+        let rules = RuleSet::builtin();
+        let extra_passes = &[Pass { name: "planted", needs: &[], run: Run::Module(lose_output) }];
+        let checker = Checker { extra_passes, ..Checker::new(&rules) };
+        let fails = |trial: &Trial| {
+            let trial = Trial { passes: None, ..trial.clone() };
+            checker
+                .check(&trial, &mut Activity::default())
+                .unwrap()
+                .verdict
+                .into_failure()
+                .is_some()
+        };
+        assert!(drawn(1000).any(|it| match &it.trials[..] {
+            [program, variant] => {
+                variant.expect == program.expect && !fails(program) && fails(variant)
+            }
+            _ => false,
+        }));
+    }
+}

@@ -1,0 +1,167 @@
+//! Compiling with our own compiler and running the result, with every self-check switched on.
+
+use super::front_end::{Truth, answer_of};
+use super::{Activity, Announcer, catch_panic};
+use crate::trial::{Answer, Engine, Kind, Symptom, Trial};
+use anyhow::Result;
+use rxc::context::Context;
+use rxc::interp::{Limits, run_ir};
+use rxc::ir::{self, Module};
+use rxc::opt::{Observer, PASSES, Pass, Pipeline, Run, Subject};
+use rxc::riscv;
+use rxc::rules::RuleSet;
+use rxc::target::{Capability, Target};
+use rxc::tree::Program;
+use rxemu::{Executable, Options};
+
+/// How much more than the right output an engine may print before it is stopped.
+const SPARE_OUTPUT: usize = 64 << 10;
+
+/// One part of a compilation, whether or not it got to its end.
+pub(crate) struct Attempt<T> {
+    pub product: Result<T, Symptom>,
+    pub activity: Activity,
+    /// The pass or stage that ran last.
+    pub last_stage: &'static str,
+}
+
+/// What to compile with, and for which engine.
+#[derive(Clone, Copy)]
+pub(crate) struct Build {
+    pub engine: Engine,
+    pub fuel: u64,
+    /// Whether to announce each pass. Blame compiles too often for that.
+    pub in_detail: bool,
+}
+
+impl Build {
+    pub fn whole(engine: Engine) -> Build {
+        Build { engine, fuel: u64::MAX, in_detail: true }
+    }
+}
+
+struct CheckEachPass(bool);
+
+impl Observer for CheckEachPass {
+    fn after(&mut self, _: &Pass, subject: Subject, changed: bool) -> Result<(), String> {
+        match subject {
+            Subject::Ir(module) if self.0 && changed => {
+                ir::check(module).map_err(|it| it.to_string())
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Our optimizer and back end, set up for one trial.
+#[derive(Clone, Copy)]
+pub(crate) struct Compiler<'a> {
+    pub trial: &'a Trial,
+    pub rules: &'a RuleSet,
+    /// A caller's own passes.
+    pub extra_passes: &'a [Pass],
+    pub announcer: Announcer<'a>,
+}
+
+impl Compiler<'_> {
+    /// The culprit's name for what the compiler calls a pass.
+    pub fn culprit(&self, name: &str) -> String {
+        let is_pass = PASSES.iter().chain(self.extra_passes).any(|pass| pass.name == name);
+        format!("{} {name}", if is_pass { "pass" } else { "stage" })
+    }
+
+    /// The passes that make the IR of `engine`, in the order that they run.
+    pub fn pipeline(&self, engine: Engine) -> Result<Vec<Pass>> {
+        let extra = self.extra_passes;
+        let mut passes = match &self.trial.passes {
+            _ if engine == Engine::Ir => Vec::new(),
+            Some(names) => passes_named(names, extra)?,
+            None => {
+                let mut passes = Pipeline::standard().passes().to_vec();
+                let in_ssa =
+                    passes.iter().position(|pass| pass.name == "mem2reg").map_or(0, |at| at + 1);
+                passes.splice(in_ssa..in_ssa, extra.iter().copied());
+                passes
+            }
+        };
+        passes.sort_by_key(|pass| !matches!(pass.run, Run::Tree(_)));
+        Ok(passes)
+    }
+
+    fn attempt<T>(
+        &self,
+        build: Build,
+        work: impl FnOnce(&mut Context) -> Result<T, Symptom>,
+    ) -> Attempt<T> {
+        let listener = |name: &'static str| {
+            if build.in_detail && self.announcer.0.is_some() {
+                self.announcer.enter(build.engine, &self.culprit(name), true);
+            }
+        };
+        self.announcer.enter(build.engine, "stage driver", true);
+        let context = Context::new(self.trial.target, self.rules);
+        let mut context = context.with_fuel(build.fuel).with_listener(&listener);
+        let product = catch_panic(|| work(&mut context)).and_then(|product| product);
+        Attempt { product, activity: Activity::of(&context), last_stage: context.current_pass() }
+    }
+
+    pub fn optimize(&self, program: &Program, passes: &[Pass], build: Build) -> Attempt<Module> {
+        self.attempt(build, |context| {
+            let observer = &mut CheckEachPass(self.trial.thorough);
+            let module = Pipeline::new(passes.to_vec()).run(program, context, observer);
+            module.map_err(|halted| Symptom::new(Kind::InvalidIr, halted))
+        })
+    }
+
+    pub fn generate_code(
+        &self,
+        module: &Module,
+        build: Build,
+    ) -> Attempt<(riscv::Program, Vec<u8>)> {
+        let optimize = build.engine != Engine::Native;
+        self.attempt(build, |context| {
+            let options = riscv::Options { optimize, check_allocation: true };
+            let code = riscv::compile(module, context, options);
+            let code = code.map_err(|error| Symptom::new(Kind::BadAssembly, error))?;
+            context.enter_pass("encode");
+            let elf = code.elf();
+            Ok((code, elf))
+        })
+    }
+
+    pub fn interpret_ir(&self, engine: Engine, module: &Module, truth: &Truth) -> Answer {
+        self.announcer.enter(engine, "stage IR interpreter", false);
+        let output = truth.answer.output.len() + SPARE_OUTPUT;
+        let limits = Limits { output, ..Limits::with_steps(50 * truth.steps + 100_000) };
+        let run = || match ir::check(module) {
+            Ok(()) => answer_of(run_ir(module, &self.trial.input, limits), ""),
+            Err(error) => Symptom::new(Kind::InvalidIr, error).into(),
+        };
+        catch_panic(run).unwrap_or_else(Answer::from)
+    }
+
+    pub fn emulate(&self, engine: Engine, elf: &[u8], target: Target, truth: &Truth) -> Answer {
+        self.announcer.enter(engine, "stage emulator", false);
+        let executable = match Executable::parse(elf, target.to_string().parse().ok()) {
+            Ok(executable) => executable,
+            Err(error) => return Symptom::new(Kind::BadAssembly, error).into(),
+        };
+        // Without M, a division is a loop of some hundred instructions, and each digit takes one.
+        let per_step = if target.has(Capability::M) { 100 } else { 1000 };
+        let printed = truth.answer.output.len();
+        let options = Options {
+            instructions: 200_000
+                + per_step * (truth.steps + (printed + self.trial.input.len()) as u64),
+            output: (printed + SPARE_OUTPUT) as u64,
+            ..Options::default()
+        };
+        let (run, output) = executable.run_captured(&self.trial.input, options);
+        Answer { output, end: run.end.map_err(Symptom::from) }
+    }
+}
+
+/// The passes of these names, among `extra` and the built-in ones.
+pub(crate) fn passes_named(names: &[String], extra: &[Pass]) -> Result<Vec<Pass>> {
+    let own = |name: &String| extra.iter().find(|pass| pass.name == name).copied();
+    names.iter().map(|name| Ok(own(name).map_or_else(|| Pass::named(name), Ok)?)).collect()
+}

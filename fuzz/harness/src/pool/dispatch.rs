@@ -1,0 +1,166 @@
+//! The workers of one command, and the threads that drive them.
+
+use super::process::{Allowance, Death, Worker};
+use super::usage::Usage;
+use super::{Interrupted, Reply, Request, Setup};
+use crate::check::{Fuzzed, Tally};
+use crate::draw::{Drawn, Recipe};
+use crate::trial::{Checked, Evidence, Expect, Kind, Trial, Verdict};
+use anyhow::{Result, bail};
+use rxc::target::Target;
+use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
+
+/// The CPU time for a stage that is known to hang. Otherwise a common hang would stall a campaign.
+const KNOWN_HANG: Duration = Duration::from_millis(250);
+
+#[derive(Default)]
+struct Workers {
+    idle: Vec<Worker>,
+    /// The busy ones too.
+    pids: BTreeSet<u32>,
+    /// The stages in which a worker has used up the whole allowance of time.
+    hanging: BTreeSet<String>,
+}
+
+pub(crate) struct Pool {
+    pub setup: Setup,
+    pub(super) threads: rayon::ThreadPool,
+    allowance: Allowance,
+    workers: Mutex<Workers>,
+    interrupted: Arc<AtomicBool>,
+}
+
+impl Pool {
+    /// Also takes over Ctrl-C and SIGTERM, so a process has only one pool.
+    pub fn new(setup: Setup, jobs: usize, cpu: Duration, memory_bytes: u64) -> Result<Pool> {
+        let interrupted = Arc::new(AtomicBool::new(false));
+        let flag = interrupted.clone();
+        ctrlc::set_handler(move || flag.store(true, Ordering::Relaxed))?;
+        let threads = rayon::ThreadPoolBuilder::new()
+            .num_threads(jobs)
+            .stack_size(rxc::limits::STACK_BYTES)
+            .build()?;
+        let allowance = Allowance { cpu, memory_bytes };
+        Ok(Pool { setup, threads, allowance, workers: Mutex::default(), interrupted })
+    }
+
+    pub fn is_interrupted(&self) -> bool {
+        self.interrupted.load(Ordering::Relaxed)
+    }
+
+    /// The CPU time so far and the resident bytes now, of this process and all that it started.
+    pub fn usage(&self) -> (Duration, u64) {
+        let pids = self.workers().pids.clone().into_iter().chain([std::process::id()]);
+        let usages: Vec<Usage> = pids.map(Usage::of).collect();
+        let cpu = usages.iter().map(|usage| usage.cpu + usage.children_cpu).sum();
+        (cpu, usages.iter().map(|usage| usage.resident_bytes).sum())
+    }
+
+    pub fn check(&self, trial: &Trial) -> Result<Checked> {
+        self.check_with(trial, false)
+    }
+
+    /// Asks every engine, even after one has failed, and even after Ctrl-C.
+    pub fn explain(&self, trial: &Trial) -> Result<Checked> {
+        self.check_with(trial, true)
+    }
+
+    fn check_with(&self, trial: &Trial, explain: bool) -> Result<Checked> {
+        let request = Request::Check { trial: trial.clone(), explain };
+        let allowance = Allowance {
+            cpu: trial.limit(self.allowance.cpu),
+            // Filling a smaller allowance is quicker.
+            memory_bytes: self.allowance.memory_bytes
+                / if trial.patience.is_some() { 8 } else { 1 },
+        };
+        match self.ask(&request, allowance, !explain)? {
+            Ok(Reply::Checked(checked)) => Ok(checked),
+            Ok(_) => bail!("a worker answered another question"),
+            Err(death) => Ok(Checked {
+                verdict: Verdict::Failed(death.failure),
+                skipped: Vec::new(),
+                evidence: Evidence::default(),
+            }),
+        }
+    }
+
+    pub fn fuzz(&self, recipe: Recipe) -> Result<Fuzzed> {
+        let mut allowance = self.allowance;
+        if !self.workers().hanging.is_empty() {
+            allowance.cpu = allowance.cpu.min(KNOWN_HANG);
+        }
+        match self.ask(&Request::Fuzz(recipe.clone()), allowance, true)? {
+            Ok(Reply::Fuzzed(fuzzed)) => Ok(fuzzed),
+            Ok(_) => bail!("a worker answered another question"),
+            Err(death) => self.retrace(recipe, death),
+        }
+    }
+
+    /// Goes through a program that killed its worker again, stage by stage, to learn where.
+    fn retrace(&self, recipe: Recipe, first: Death) -> Result<Fuzzed> {
+        let drawn: Drawn = match self.ask(&Request::Draw(recipe), self.allowance, true)? {
+            Ok(Reply::Drawn(drawn)) => drawn,
+            Ok(_) => bail!("a worker answered another question"),
+            Err(death) => {
+                let nothing = Trial::new(String::new(), Expect::Unknown, Target::RV64IM);
+                let tally = Tally { discarded: 1, ..Tally::default() };
+                return Ok(Fuzzed { tally, failure: Some(Box::new((nothing, death.failure))) });
+            }
+        };
+        let mut fuzzed = Fuzzed::of(&drawn, |trial| self.check_minding_hangs(trial))?;
+        if fuzzed.failure.is_none() && first.crashed {
+            let mut failure = first.failure;
+            failure.culprit = "a crash that does not repeat".to_owned();
+            fuzzed.failure = Some(Box::new((drawn.trials[0].clone(), failure)));
+        }
+        Ok(fuzzed)
+    }
+
+    /// Waits the whole time only for a stage that has not hung before.
+    fn check_minding_hangs(&self, trial: &Trial) -> Result<Checked> {
+        let hung = |checked: &Checked| match &checked.verdict {
+            Verdict::Failed(it) if it.kind() == Kind::CompilerHang => Some(it.culprit.clone()),
+            _ => None,
+        };
+        if !self.workers().hanging.is_empty() {
+            let hasty = self.check(&Trial { patience: Some(KNOWN_HANG), ..trial.clone() })?;
+            if hung(&hasty).is_some_and(|stage| self.workers().hanging.contains(&stage)) {
+                return Ok(hasty);
+            }
+        }
+        let checked = self.check(trial)?;
+        self.workers().hanging.extend(hung(&checked).filter(|_| self.setup.subject.is_none()));
+        Ok(checked)
+    }
+
+    fn ask(
+        &self,
+        request: &Request,
+        allowance: Allowance,
+        interruptible: bool,
+    ) -> Result<Result<Reply, Death>> {
+        let interrupted = || interruptible && self.is_interrupted();
+        let idle = self.workers().idle.pop();
+        let mut worker = idle.map_or_else(|| Worker::start(&self.setup), Ok)?;
+        let pid = worker.pid();
+        self.workers().pids.insert(pid);
+        let reply = worker.ask(request, allowance, interrupted);
+        if matches!(reply, Ok(Ok(_))) {
+            self.workers().idle.push(worker);
+        } else {
+            self.workers().pids.remove(&pid);
+        }
+        // A scheduler signals every process of a job, so what failed just now proves nothing.
+        if interrupted() {
+            bail!(Interrupted);
+        }
+        reply
+    }
+
+    fn workers(&self) -> MutexGuard<'_, Workers> {
+        self.workers.lock().expect("no thread panics while it holds the list")
+    }
+}
