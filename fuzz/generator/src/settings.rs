@@ -4,7 +4,7 @@ use crate::features::Features;
 use crate::rule_shapes::RuleShapes;
 use rxc::Edition;
 use rxc::rules::RuleSet;
-use rxc::target::Xlen;
+use rxc::target::{Target, Xlen};
 use std::sync::Arc;
 
 /// The limits within which each program draws its own features and distributions.
@@ -41,6 +41,13 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// What a command's `--edition`, `--target` and `--rules` ask for. Every command starts from
+    /// these, so that a seed means the same programs to all.
+    pub fn of_command(edition: Edition, target: Option<Target>, rules: &RuleSet) -> Settings {
+        let xlen = target.map(|target| target.xlen);
+        Settings { edition, xlen, ..Settings::default() }.with_rules(rules)
+    }
+
     /// These settings, with shapes from every rule of `rules`.
     pub fn with_rules(self, rules: &RuleSet) -> Settings {
         Settings { rule_shapes: Some(Arc::new(RuleShapes::new(rules))), ..self }

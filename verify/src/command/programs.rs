@@ -54,7 +54,7 @@ impl Compilation {
 
     /// What generated programs are like. They hold the shapes of `rules`.
     pub fn settings(&self, rules: &RuleSet) -> rxgen::Settings {
-        rxgen::Settings { edition: self.edition, ..Default::default() }.with_rules(rules)
+        rxgen::Settings::of_command(self.edition, self.target, rules)
     }
 
     /// Reads a file, and gives the target that it is for. `suggested` yields to `--target`.

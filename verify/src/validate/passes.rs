@@ -77,8 +77,7 @@ impl Sample {
 
     /// Program `index` of the campaign `seed`, with its input.
     pub fn generated(seed: u64, index: u64, settings: &rxgen::Settings, target: Target) -> Sample {
-        let settings = rxgen::Settings { xlen: Some(target.xlen), ..settings.clone() };
-        let generated = rxgen::generate_seeded(seed, index, &settings);
+        let generated = rxgen::generate_seeded(seed, index, settings);
         let program = rxc::analyze_as(&generated.source, settings.edition, target.xlen)
             .expect("generated programs are well typed");
         Sample::from_source(format!("seed {seed}, program {index}"), program, target)

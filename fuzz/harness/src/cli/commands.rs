@@ -125,13 +125,10 @@ fn fingerprint(setup: &Setup) -> Result<String> {
 
 fn generate(Gen { count, out, rust, programs, language }: &Gen) -> Result<()> {
     let rules = language.setup()?.rule_set()?;
-    let mut settings =
-        Settings { edition: language.edition.unwrap_or_default(), ..Settings::default() };
-    if !programs.no_rule_shapes {
-        settings = settings.with_rules(&rules);
-    }
+    let edition = language.edition.unwrap_or_default();
+    let mut settings = Settings::of_command(edition, language.target.filter(|_| !rust), &rules);
+    settings.rule_shapes.take_if(|_| programs.no_rule_shapes);
     settings.features = programs.narrow(if *rust { Features::portable() } else { Features::all() });
-    settings.xlen = language.target.filter(|_| !rust).map(|target| target.xlen);
     settings.size = programs.size.unwrap_or(settings.size);
     let seed = programs.seed.unwrap_or_else(random_seed);
     fs::create_dir_all(out).with_context(named(out))?;
