@@ -238,31 +238,50 @@ impl Function {
 
     /// What `value` has been replaced by, or `value` itself.
     #[inline]
-    pub fn resolve(&self, mut value: Value) -> Value {
-        while let Def::Alias(next) = self[value] {
-            value = next;
-        }
-        value
+    pub fn resolve(&self, value: Value) -> Value {
+        resolve(&self.defs.raw, value)
     }
 
     /// Brings the operands of one instruction up to date with the replacements so far.
     #[inline]
     pub(crate) fn resolve_operands(&mut self, inst: Value) {
-        let mut stale = false;
-        self[inst].each_operand(|operand| stale |= matches!(self[operand], Def::Alias(_)));
-        if stale {
-            let mut def = std::mem::replace(&mut self[inst], Def::Removed);
-            def.map_operands(|operand| self.resolve(operand));
-            self[inst] = def;
-        }
+        resolve_operands(&mut self.defs.raw, inst);
     }
 
     /// Brings the operands of a block's terminator up to date with the replacements so far.
     pub(crate) fn resolve_end(&mut self, block: Block) {
-        let mut end = std::mem::take(&mut self[block].end);
-        end.map_operands(|operand| self.resolve(operand));
-        self[block].end = end;
+        self.blocks[block].end.map_operands(|operand| resolve(&self.defs.raw, operand));
     }
+}
+
+#[inline]
+pub(super) fn resolve(defs: &[Def], mut value: Value) -> Value {
+    while let Def::Alias(next) = defs[value.index()] {
+        value = next;
+    }
+    value
+}
+
+/// Returns whether the instruction is still there.
+#[inline(always)]
+pub(super) fn resolve_operands(defs: &mut [Def], inst: Value) -> bool {
+    #[cold]
+    fn update(defs: &mut [Def], inst: Value) {
+        let mut def = std::mem::replace(&mut defs[inst.index()], Def::Removed);
+        def.map_operands(|operand| resolve(defs, operand));
+        defs[inst.index()] = def;
+    }
+    let is_stale = |value: Value| matches!(defs[value.index()], Def::Alias(_));
+    let mut any_stale = false;
+    match &defs[inst.index()] {
+        &Def::Op(_, [a, b, c]) => any_stale = is_stale(a) || is_stale(b) || is_stale(c),
+        Def::Alias(_) | Def::Removed => return false,
+        def => def.each_operand(|operand| any_stale |= is_stale(operand)),
+    }
+    if any_stale {
+        update(defs, inst);
+    }
+    true
 }
 
 impl Index<Value> for Function {

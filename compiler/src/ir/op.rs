@@ -107,6 +107,10 @@ macro_rules! operators {
                 match self { $(Op::$variant => $name,)* }
             }
 
+            pub(crate) fn from_name(name: &str) -> Option<Op> {
+                match name { $($name => Some(Op::$variant),)* _ => None }
+            }
+
             /// The number of operands.
             pub fn arity(self) -> usize {
                 match self { $(Op::$variant => $arity,)* }
@@ -195,7 +199,7 @@ impl Op {
 
     /// The result on canonical operands, or `None` for a fault. `ty` is the type of the operands
     /// for a comparison, and of the result otherwise. Operands past the arity are ignored.
-    #[inline]
+    #[inline(always)]
     pub fn eval(self, ty: Type, [a, b, c]: [i64; 3]) -> Option<i64> {
         let (ua, ub) = (ty.unsigned(a), ty.unsigned(b));
         let count = b as u32 & (ty.bits() - 1);

@@ -1,5 +1,6 @@
 //! Restores the form that analyses assume, after a pass has edited a function.
 
+use super::function::{resolve, resolve_operands};
 use super::{Block, Def, Function, Value, postorder};
 use index_vec::IndexVec;
 use std::mem::{replace, take};
@@ -18,14 +19,10 @@ impl Function {
             self.order_blocks();
         }
         self.drop_gone_params();
-        for block in self.blocks.indices() {
-            let mut insts = take(&mut self[block].insts);
-            insts.retain(|&inst| {
-                self.resolve_operands(inst);
-                !self[inst].is_gone()
-            });
-            self[block].insts = insts;
-            self.resolve_end(block);
+        let defs = &mut self.defs.raw[..];
+        for block in &mut self.blocks {
+            block.insts.retain(|&inst| resolve_operands(defs, inst));
+            block.end.map_operands(|operand| resolve(defs, operand));
         }
     }
 

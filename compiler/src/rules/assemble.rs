@@ -91,10 +91,7 @@ fn qualifiers(qualifiers: &[Qualifier]) -> Checked<(Types, Needs)> {
 }
 
 fn elaborate<'a>(syntax: &RuleSyntax<'a>, elaborator: &mut Elaborator<'_, 'a>) -> Checked<Sides> {
-    let (kind, pattern) = match (syntax.kind, syntax.left.token.text, &syntax.left.args[..]) {
-        (Kind::Select, "branch", [condition]) => (Kind::Branch, condition),
-        _ => (syntax.kind, &syntax.left),
-    };
+    let (kind, pattern) = syntax.left.as_left_side(syntax.kind);
     let left = elaborator.term(pattern)?;
     elaborator.require(
         (left, pattern.span),

@@ -26,16 +26,19 @@ pub(super) struct Lexer<'a> {
 }
 
 impl<'a> Lexer<'a> {
-    pub fn new(text: &'a str) -> Lexer<'a> {
-        Lexer { text, at: 0, line: 1 }
+    /// Starts at the byte `at`, which is in this line.
+    pub fn new(text: &'a str, at: usize, line: u32) -> Lexer<'a> {
+        Lexer { text, at, line }
     }
 
     pub fn token(&mut self) -> Checked<Token<'a>> {
         self.skip_blanks();
         let start = self.at;
         let rest = &self.text.as_bytes()[start..];
-        let in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.');
-        let word = || 1 + rest[1..].iter().take_while(in_word).count();
+        let in_word =
+            |byte: &u8| matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'.');
+        let word =
+            || 1 + rest[1..].iter().position(|byte| !in_word(byte)).unwrap_or(rest.len() - 1);
         let (kind, length) = match rest {
             [] => (TokenKind::End, 0),
             [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => (TokenKind::Word, word()),

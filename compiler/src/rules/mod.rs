@@ -13,6 +13,7 @@
 //! ```
 
 mod assemble;
+mod builtin;
 mod elaborate;
 pub(crate) mod endless;
 mod error;
@@ -20,6 +21,7 @@ mod helper;
 mod lexer;
 mod matcher;
 mod names;
+mod outline;
 mod parser;
 mod pattern;
 mod print;

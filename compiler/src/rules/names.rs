@@ -29,7 +29,7 @@ impl Callee {
             let head = Opcode::from_mnemonic(mnemonic).map(Head::Machine).or_else(branch);
             return head.map(Callee::Plain);
         }
-        if let Some(&op) = Op::ALL.iter().find(|op| op.name() == name) {
+        if let Some(op) = Op::from_name(name) {
             return Some(Callee::Plain(Head::Op(op)));
         }
         if let Some(&(_, op)) = MIRRORED.iter().find(|(mirrored, _)| *mirrored == name) {

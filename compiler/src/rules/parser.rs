@@ -6,18 +6,29 @@ use super::rule::Kind;
 use crate::source::Span;
 
 const MAX_DEPTH: u32 = 64;
-const KEYWORDS: [&str; 7] = ["rule", "late", "emit", "def", "for", "with", "if"];
 const RULE_FORM: &str =
     "a rule reads `rule NAME: LEFT => RIGHT if GUARD`, and the guard is optional";
 
 /// A name, a number or a call.
+#[derive(Clone)]
 pub(super) struct Expr<'a> {
     pub token: Token<'a>,
     pub args: Vec<Expr<'a>>,
     pub span: Span,
 }
 
+impl Expr<'_> {
+    /// The kind of a rule that has this left side after the keyword of `kind`, and what it matches.
+    pub fn as_left_side(&self, kind: Kind) -> (Kind, &Self) {
+        match (kind, self.token.text, &self.args[..]) {
+            (Kind::Select, "branch", [condition]) => (Kind::Branch, condition),
+            _ => (kind, self),
+        }
+    }
+}
+
 /// `def NAME(PARAMS) = BODY`.
+#[derive(Clone)]
 pub(super) struct Definition<'a> {
     pub name: &'a str,
     pub params: Vec<&'a str>,
@@ -51,7 +62,12 @@ pub(super) struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     pub fn new(text: &'a str) -> Checked<Parser<'a>> {
-        let mut lexer = Lexer::new(text);
+        Parser::at(text, 0, 1)
+    }
+
+    /// Starts at the byte `offset`, which is in this line.
+    pub fn at(text: &'a str, offset: usize, line: u32) -> Checked<Parser<'a>> {
+        let mut lexer = Lexer::new(text, offset, line);
         Ok(Parser { next: lexer.token()?, lexer, last: Span::default() })
     }
 
@@ -64,10 +80,7 @@ impl<'a> Parser<'a> {
             return Ok(None);
         }
         let start = self.next.span;
-        let kind = self.kind()?;
-        let name = self.name("the name of the rule")?;
-        let qualifiers = if self.eat("for")? { self.list(Self::qualifier)? } else { Vec::new() };
-        self.expect(":", RULE_FORM)?;
+        let (kind, name, qualifiers) = self.heading()?;
         let heading = start.to(self.last);
         let left = self.expr(0)?;
         let bindings = if self.eat("with")? { self.list(Self::binding)? } else { Vec::new() };
@@ -76,6 +89,23 @@ impl<'a> Parser<'a> {
         let guard = if self.eat("if")? { Some(self.expr(0)?) } else { None };
         let span = start.to(self.last);
         Ok(Some(RuleSyntax { kind, name, qualifiers, left, bindings, right, guard, heading, span }))
+    }
+
+    /// Adds one definition, or else reads a rule as far as its left side.
+    pub fn start(mut self, defined: &mut Vec<Definition<'a>>) -> Checked<Option<(Kind, Expr<'a>)>> {
+        if self.eat("def")? {
+            defined.push(self.definition()?);
+            return Ok(None);
+        }
+        Ok(Some((self.heading()?.0, self.expr(0)?)))
+    }
+
+    fn heading(&mut self) -> Checked<(Kind, Token<'a>, Vec<Qualifier<'a>>)> {
+        let kind = self.kind()?;
+        let name = self.name("the name of the rule")?;
+        let qualifiers = if self.eat("for")? { self.list(Self::qualifier)? } else { Vec::new() };
+        self.expect(":", RULE_FORM)?;
+        Ok((kind, name, qualifiers))
     }
 
     fn kind(&mut self) -> Checked<Kind> {
@@ -135,7 +165,9 @@ impl<'a> Parser<'a> {
     }
 
     fn name(&mut self, what: &str) -> Checked<Token<'a>> {
-        if self.next.kind != TokenKind::Word || KEYWORDS.contains(&self.next.text) {
+        let is_keyword =
+            matches!(self.next.text, "rule" | "late" | "emit" | "def" | "for" | "with" | "if");
+        if self.next.kind != TokenKind::Word || is_keyword {
             return Err(self.missing(what, RULE_FORM));
         }
         self.advance()
@@ -146,7 +178,7 @@ impl<'a> Parser<'a> {
         Ok(std::mem::replace(&mut self.next, self.lexer.token()?))
     }
 
-    #[inline]
+    #[inline(always)]
     fn eat(&mut self, text: &str) -> Checked<bool> {
         let found = self.next.text == text;
         if found {
@@ -155,7 +187,7 @@ impl<'a> Parser<'a> {
         Ok(found)
     }
 
-    #[inline]
+    #[inline(always)]
     fn expect(&mut self, text: &str, hint: &str) -> Checked<()> {
         if self.eat(text)? { Ok(()) } else { Err(self.missing(&format!("`{text}`"), hint)) }
     }

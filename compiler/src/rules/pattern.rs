@@ -3,7 +3,6 @@
 //! There is one step for each node of the left side, parents first. Step `i` tests the value in
 //! slot `i`, and an operator's step puts that value's operands into the slots of its children.
 
-use super::rewrite::Shape;
 use super::term::{Head, Term, TermId};
 use crate::ir::Op;
 use index_vec::IndexVec;
@@ -38,20 +37,6 @@ pub(super) struct Pattern {
     pub steps: Vec<Step>,
     /// The first slot of each term that the left side has.
     slots: IndexVec<TermId, Option<u8>>,
-}
-
-/// A set of shapes, as bits numbered by `shape_index`.
-pub(super) type Shapes = u32;
-pub(super) const SHAPE_COUNT: usize = Op::ALL.len() + 2;
-const CONSTANT: usize = Op::ALL.len();
-
-#[inline]
-pub(super) fn shape_index<V>(shape: &Shape<V>) -> usize {
-    match shape {
-        Shape::Op(op, _) => *op as usize,
-        Shape::Const(_) => CONSTANT,
-        Shape::Opaque => CONSTANT + 1,
-    }
 }
 
 impl Pattern {
@@ -98,15 +83,6 @@ impl Pattern {
 
     pub fn terms(&self) -> impl Iterator<Item = TermId> {
         self.steps.iter().map(|step| step.term)
-    }
-
-    /// The shapes that the value in a slot can have if the pattern is to match.
-    pub fn shapes(&self, slot: usize) -> Shapes {
-        match self.steps[slot].test {
-            Test::Anything | Test::Same(_) => Shapes::MAX,
-            Test::AnyConstant | Test::Number | Test::Computed => 1 << CONSTANT,
-            Test::Op(op, _) => 1 << op as usize,
-        }
     }
 
     /// The lower-case names in the order of their occurrences, or `None` if one repeats.

@@ -1,51 +1,20 @@
 //! The rules of one compilation, indexed by the shapes of a root and of its operands.
 
 use super::assemble::assemble;
+use super::builtin::{self, BuiltinRule};
 use super::error::{Checked, RuleError};
 use super::matcher::Attempt;
+use super::outline::{Outline, SHAPE_COUNT, Shapes, shape_index};
 use super::parser::Parser;
-use super::pattern::{SHAPE_COUNT, Shapes, Test, shape_index};
 use super::rewrite::{Rewrite, RuleId, Shape, Subject};
 use super::rule::{Kind, Rule};
 use crate::target::Target;
-use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 use std::ops::Index;
 use std::sync::Arc;
 
 /// The size of the largest rule file.
 pub const MAX_FILE_BYTES: usize = 4 << 20;
-
-/// Definitions that every file can call.
-const PRELUDE: &str = include_str!("../../rules/prelude.rules");
-
-macro_rules! rule_files {
-    ($($name:literal),* $(,)?) => {
-        &[$((
-            concat!("compiler/rules/", $name, ".rules"),
-            include_str!(concat!("../../rules/", $name, ".rules")),
-        )),*]
-    };
-}
-
-/// The first rule that matches wins, so the order matters.
-const BUILTIN: &[(&str, &str)] = rule_files![
-    "arithmetic",
-    "bitwise",
-    "shift",
-    "compare",
-    "choice",
-    "convert",
-    "division",
-    "expand",
-    "select/arithmetic",
-    "select/shift",
-    "select/bits",
-    "select/compare",
-    "select/choice",
-    "select/convert",
-    "select/branch",
-];
 
 /// A rule that is worth trying on a root if its operands have these shapes.
 #[derive(Clone, Copy, Debug)]
@@ -55,9 +24,11 @@ struct Candidate {
 }
 
 /// Rules in the order that they are tried. Index it by a `RuleId` for the rule.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct RuleSet {
-    rules: IndexVec<RuleId, Rule>,
+    builtin: &'static [BuiltinRule],
+    /// Their numbers follow those of the built-in rules.
+    users: Vec<Rule>,
     /// By the kind of search, then by the shape of the root.
     candidates: [[Vec<Candidate>; SHAPE_COUNT]; 4],
 }
@@ -67,64 +38,65 @@ impl Index<RuleId> for RuleSet {
 
     #[inline]
     fn index(&self, rule: RuleId) -> &Rule {
-        &self.rules[rule]
+        match self.builtin.get(rule.index()) {
+            Some(builtin) => builtin.get(),
+            None => &self.users[rule.index() - self.builtin.len()],
+        }
+    }
+}
+
+impl std::fmt::Debug for RuleSet {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_list().entries(self.iter().map(|rule| &rule.name)).finish()
     }
 }
 
 impl RuleSet {
     /// No rules at all, not even those that select instructions.
     pub fn empty() -> RuleSet {
-        RuleSet { rules: IndexVec::new(), candidates: Default::default() }
+        let candidates = [const { [const { Vec::new() }; SHAPE_COUNT] }; 4];
+        RuleSet { builtin: &[], users: Vec::new(), candidates }
     }
 
-    /// The compiler's own rules. They are parsed on each call, so keep the set.
+    /// The compiler's own rules.
     pub fn builtin() -> RuleSet {
-        let mut set = RuleSet::empty();
-        for (file, text) in BUILTIN {
-            let rules = parse(file, text).unwrap_or_else(|error| panic!("{error}"));
-            set.rules.extend(rules);
+        let mut set = RuleSet { builtin: &builtin::RULES, ..RuleSet::empty() };
+        for (index, rule) in builtin::RULES.iter().enumerate() {
+            set.list(RuleId::new(index), rule.outline);
         }
-        set.build_index();
         set
     }
 
     /// Adds a user's rules, which are tried before the built-in ones and in every phase.
     /// `file` is for messages. After an error the set is as it was.
     pub fn add_file(&mut self, file: &str, text: &str) -> Result<(), RuleError> {
-        let rules = parse(file, text)?;
-        self.rules.extend(rules.into_iter().map(|rule| Rule { users: true, ..rule }));
-        self.build_index();
+        for (rule, outline) in parse(file, text)? {
+            let kind = if outline.kind == Kind::Late { Kind::Simplify } else { outline.kind };
+            let id = RuleId::new(self.iter().len());
+            self.list(id, Outline { kind, ..outline });
+            self.users.push(Rule { users: true, ..rule });
+        }
+        for candidates in self.candidates.as_flattened_mut() {
+            candidates.sort_by_key(|candidate| candidate.rule < self.builtin.len());
+        }
         Ok(())
     }
 
     /// Every rule, in the order of their numbers.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &Rule> {
-        self.rules.iter()
+        (0..self.builtin.len() + self.users.len()).map(|index| &self[RuleId::new(index)])
     }
 
     /// The rules that were added to the built-in ones.
     pub(crate) fn users(&self) -> &[Rule] {
-        &self.rules.raw[self.rules.raw.partition_point(|rule| !rule.users)..]
+        &self.users
     }
 
-    fn build_index(&mut self) {
-        self.candidates = Default::default();
-        let of_users = |users| self.rules.iter_enumerated().filter(move |it| it.1.users == users);
-        for (id, rule) in of_users(true).chain(of_users(false)) {
-            let mut operands = [Shapes::MAX; 3];
-            if let Test::Op(op, children) = rule.pattern.steps[0].test {
-                (0..op.arity()).for_each(|i| operands[i] = rule.pattern.shapes(children[i].into()));
-            }
-            let searches: &[Kind] = match rule.kind {
-                Kind::Simplify => &[Kind::Simplify, Kind::Late],
-                Kind::Late if rule.users => &[Kind::Simplify, Kind::Late],
-                _ => &[rule.kind],
-            };
-            let roots = rule.pattern.shapes(0);
-            for root in (0..SHAPE_COUNT).filter(|root| roots >> root & 1 == 1) {
-                for &search in searches {
-                    self.candidates[search as usize][root].push(Candidate { rule: id, operands });
-                }
+    fn list(&mut self, rule: RuleId, Outline { kind, root, operands }: Outline) {
+        for shape in (0..SHAPE_COUNT).filter(|shape| root >> shape & 1 == 1) {
+            self.candidates[kind as usize][shape].push(Candidate { rule, operands });
+            if kind == Kind::Simplify {
+                self.candidates[Kind::Late as usize][shape].push(Candidate { rule, operands });
             }
         }
     }
@@ -162,7 +134,7 @@ impl RuleSet {
     }
 }
 
-fn parse(file: &str, text: &str) -> Result<Vec<Rule>, RuleError> {
+fn parse(file: &str, text: &str) -> Result<Vec<(Rule, Outline)>, RuleError> {
     if text.len() > MAX_FILE_BYTES {
         let limit = MAX_FILE_BYTES >> 20;
         return Err(RuleError::whole_file(&format!("{file}: a rule file has at most {limit} MiB")));
@@ -171,9 +143,8 @@ fn parse(file: &str, text: &str) -> Result<Vec<Rule>, RuleError> {
     parse_rules(&file.into(), text).map_err(|mistake| RuleError::at(&mistake, file, text))
 }
 
-fn parse_rules(file: &Arc<str>, text: &str) -> Checked<Vec<Rule>> {
-    let mut definitions = Vec::new();
-    Parser::new(PRELUDE)?.rule(&mut definitions)?;
+fn parse_rules(file: &Arc<str>, text: &str) -> Checked<Vec<(Rule, Outline)>> {
+    let mut definitions = builtin::PRELUDE.clone();
     let mut parser = Parser::new(text)?;
     let mut lines = FxHashMap::default();
     let mut rules = Vec::new();
@@ -183,7 +154,8 @@ fn parse_rules(file: &Arc<str>, text: &str) -> Checked<Vec<Rule>> {
             let message = format!("line {line} has a rule named `{}` already", name.text);
             return Err(name.span.mistake(message, "verdicts and blame go by name: rename one"));
         }
-        rules.push(assemble(&syntax, &definitions, file, text)?);
+        let rule = assemble(&syntax, &definitions, file, text)?;
+        rules.push((rule, Outline::new(syntax.kind, &syntax.left)));
     }
     Ok(rules)
 }

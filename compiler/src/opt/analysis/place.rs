@@ -117,9 +117,10 @@ impl Place {
         self
     }
 
-    /// The values that the place is computed from.
+    /// The values that the place is computed from, with repeats.
     pub fn values(&self) -> impl Iterator<Item = Value> {
-        self.terms.iter().flatten().map(|&(index, _)| index).chain([self.root])
+        let [a, b, c] = self.terms.map(|term| term.map_or(self.root, |(index, _)| index));
+        [a, b, c, self.root].into_iter()
     }
 
     /// Whether it lies at a constant distance from its root.

@@ -6,11 +6,11 @@
 
 mod parse;
 
-use super::Inst;
 use super::platform::{Helper, Platform};
+use super::{Inst, Reg};
 use crate::ir::{Builtin, Op, Type};
 use crate::target::Xlen;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 const LINUX: &[&str] = &[
     include_str!("process.s"),
@@ -28,6 +28,8 @@ const REIMU: &[&str] =
 /// The runtime for one platform.
 pub(super) struct Runtime {
     pub routines: Vec<Definition>,
+    /// The name and the offset of each variable.
+    variables: Vec<(&'static str, u32)>,
     /// The size of its variables, which start as zeros.
     pub variable_bytes: u32,
 }
@@ -35,18 +37,25 @@ pub(super) struct Runtime {
 /// A routine of the runtime.
 pub(super) struct Definition {
     name: &'static str,
+    /// Its source, and all that follows in that file.
+    text: &'static str,
+    body: OnceLock<Body>,
+}
+
+struct Body {
     insts: Vec<Inst>,
-    clobbers: u32,
+    /// The mask of the registers that it and its callees leave changed.
+    changed: u32,
 }
 
 impl Runtime {
     pub fn of(platform: Platform) -> &'static Runtime {
         static RV32: LazyLock<Runtime> =
-            LazyLock::new(|| parse::parse(LINUX, Platform::Linux(Xlen::X32)));
+            LazyLock::new(|| parse::survey(LINUX, Platform::Linux(Xlen::X32)));
         static RV64: LazyLock<Runtime> =
-            LazyLock::new(|| parse::parse(LINUX, Platform::Linux(Xlen::X64)));
+            LazyLock::new(|| parse::survey(LINUX, Platform::Linux(Xlen::X64)));
         static SIMULATED: LazyLock<Runtime> =
-            LazyLock::new(|| parse::parse(REIMU, Platform::Reimu));
+            LazyLock::new(|| parse::survey(REIMU, Platform::Reimu));
         LazyLock::force(match platform {
             Platform::Linux(Xlen::X32) => &RV32,
             Platform::Linux(Xlen::X64) => &RV64,
@@ -96,7 +105,7 @@ impl Helper {
 
     /// The mask of the registers that a call may change, result registers included.
     pub fn clobbers(self) -> u32 {
-        self.definition().clobbers
+        self.body().changed | Reg::RA.mask() | Reg::SCRATCH.mask()
     }
 
     /// Its name in the runtime's source.
@@ -134,7 +143,7 @@ impl Helper {
     }
 
     pub(super) fn insts(self) -> &'static [Inst] {
-        &self.definition().insts
+        &self.body().insts
     }
 
     pub(super) fn index(self) -> usize {
@@ -143,6 +152,11 @@ impl Helper {
 
     fn definition(self) -> &'static Definition {
         &Runtime::of(self.platform).routines[self.index()]
+    }
+
+    fn body(self) -> &'static Body {
+        let Definition { text, body, .. } = self.definition();
+        body.get_or_init(|| parse::routine(text, self.platform))
     }
 
     fn named(name: &str, xlen: Xlen) -> Helper {
@@ -163,7 +177,6 @@ impl Helper {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::riscv::Reg;
     use crate::target::Target;
 
     const WIDTHS: [Xlen; 2] = [Xlen::X32, Xlen::X64];

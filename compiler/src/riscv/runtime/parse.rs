@@ -13,12 +13,13 @@
 //! | `skip bytes, scratch` | `Inst::Skip` |
 //! | `WORD`, `XLEN` | The size of a register in bytes and in bits; numbers take `+`, `-` and `*` |
 //!
-//! Labels are local to their routine.
+//! Labels are local to their routine. `.routine`, `.variable`, and an `.if` around them are not indented.
 
-use super::{Definition, Helper, Platform, Runtime};
+use super::{Body, Definition, Helper, Platform, Runtime};
 use crate::isa::{Condition, Format, Opcode};
 use crate::riscv::{Inst, Label, Reg, Symbol, Width, load_constant};
 use crate::target::Xlen;
+use std::sync::OnceLock;
 
 const STACK_ALIGN: u32 = 16;
 
@@ -34,80 +35,66 @@ struct Line {
     operands: Vec<&'static str>,
 }
 
-pub(super) fn parse(sources: &[&'static str], platform: Platform) -> Runtime {
-    let xlen = platform.xlen();
-    let lines = lines_for(sources, xlen);
-    let routines: Vec<&[Line]> = lines.chunk_by(|_, next| next.head != ".routine").collect();
-    let mut parser = Parser {
-        xlen,
-        platform,
-        routines: routines.iter().map(|lines| lines[0].operands[0]).collect(),
-        variables: Vec::new(),
-        labels: Vec::new(),
-        saved: Vec::new(),
-        counter: 0,
-        insts: Vec::new(),
-    };
-    let mut variable_bytes = 0;
-    for line in lines.iter().filter(|line| line.head == ".variable") {
-        parser.variables.push((line.operands[0], variable_bytes));
-        variable_bytes += parser.number(line.operands[1]) as u32;
+/// Finds the routines and variables. A routine is read only when it is needed.
+pub(super) fn survey(sources: &[&'static str], platform: Platform) -> Runtime {
+    let mut runtime = Runtime { routines: Vec::new(), variables: Vec::new(), variable_bytes: 0 };
+    for source in sources {
+        let directives = source.match_indices("\n.").map(|(at, _)| &source[at + 1..]);
+        for (text, line) in lines_for(directives, platform.xlen()) {
+            match (line.head, &line.operands[..]) {
+                (".routine", &[name, ..]) => {
+                    runtime.routines.push(Definition { name, text, body: OnceLock::new() })
+                }
+                (".variable", &[name, size]) => {
+                    runtime.variables.push((name, runtime.variable_bytes));
+                    runtime.variable_bytes += Parser::new(platform).number(size) as u32;
+                }
+                _ => {}
+            }
+        }
     }
-    let bodies: Vec<Body> = routines.iter().map(|lines| parser.routine(lines)).collect();
-    let define = |(body, name): (&Body, &&'static str)| Definition {
-        name,
-        insts: body.insts.clone(),
-        clobbers: body.clobbers(&bodies) | Reg::RA.mask() | Reg::SCRATCH.mask(),
-    };
-    Runtime { routines: bodies.iter().zip(&parser.routines).map(define).collect(), variable_bytes }
+    runtime
 }
 
-/// The lines that apply to this width, without comments.
-fn lines_for(sources: &[&'static str], xlen: Xlen) -> Vec<Line> {
-    let mut lines = Vec::new();
+/// Reads the routine at the start of `text`. None is recursive.
+pub(super) fn routine(text: &'static str, platform: Platform) -> Body {
+    let lines = lines_for(text.lines(), platform.xlen()).map(|(_, line)| line).enumerate();
+    let own = lines.take_while(|(nth, line)| *nth == 0 || line.head != ".routine");
+    Parser::new(platform).routine(&own.map(|(_, line)| line).collect::<Vec<_>>())
+}
+
+/// The first line of each text, without its comment, if it applies to this width.
+fn lines_for(
+    texts: impl Iterator<Item = &'static str>,
+    xlen: Xlen,
+) -> impl Iterator<Item = (&'static str, Line)> {
     let mut applies = true;
-    for text in sources.iter().copied().flat_map(str::lines) {
-        let code = text.split_once('#').map_or(text, |(code, _)| code);
+    texts.filter_map(move |text| {
+        let code = text.split(['#', '\n']).next()?;
         let mut words = code.split([' ', ',', '(', ')']).filter(|word| !word.is_empty());
-        match words.next() {
-            Some(".if") => applies = words.next() == Some(xlen.bits().to_string().as_str()),
-            Some(".endif") => applies = true,
-            Some(head) if applies => lines.push(Line { head, operands: words.collect() }),
+        match words.next()? {
+            ".if" => applies = words.next()?.parse() == Ok(xlen.bits()),
+            ".endif" => applies = true,
+            head if applies => return Some((text, Line { head, operands: words.collect() })),
             _ => {}
         }
-    }
-    lines
+        None
+    })
 }
 
-struct Body {
-    insts: Vec<Inst>,
-    /// The mask of the registers that it restores.
-    saved: u32,
-    is_imported: bool,
-}
-
-impl Body {
-    /// What it and its callees leave changed. No routine is recursive.
-    fn clobbers(&self, all: &[Body]) -> u32 {
-        if self.is_imported {
-            return Reg::CALLER_SAVED;
-        }
-        let changed_by = |inst: &Inst| match inst.callee() {
-            Some(Symbol::Helper(callee)) => all[callee.index()].clobbers(all),
-            _ if *inst == Inst::SystemCall => Reg::A0.mask(),
-            _ => inst.written().map_or(0, Reg::mask),
-        };
-        let changed = self.insts.iter().fold(0, |mask, inst| mask | changed_by(inst));
-        changed & !(self.saved | Reg::SP.mask() | HEAP_REGISTERS)
+/// What an instruction, or the routine that it calls, leaves changed.
+fn changed_by(inst: &Inst) -> u32 {
+    match inst.callee() {
+        Some(Symbol::Helper(callee)) => callee.body().changed,
+        _ if *inst == Inst::SystemCall => Reg::A0.mask(),
+        _ => inst.written().map_or(0, Reg::mask),
     }
 }
 
+/// The state while one routine is read.
 struct Parser {
     xlen: Xlen,
     platform: Platform,
-    routines: Vec<&'static str>,
-    variables: Vec<(&'static str, u32)>,
-    // The rest is about the routine that is being read.
     labels: Vec<&'static str>,
     saved: Vec<Reg>,
     counter: i64,
@@ -115,7 +102,12 @@ struct Parser {
 }
 
 impl Parser {
-    fn routine(&mut self, lines: &[Line]) -> Body {
+    fn new(platform: Platform) -> Parser {
+        let (labels, saved, insts) = Default::default();
+        Parser { xlen: platform.xlen(), platform, labels, saved, counter: 0, insts }
+    }
+
+    fn routine(mut self, lines: &[Line]) -> Body {
         self.labels = lines.iter().filter_map(|line| line.head.strip_suffix(':')).collect();
         self.saved = lines[0].operands[1..].iter().copied().map(register).collect();
         self.save();
@@ -132,8 +124,12 @@ impl Parser {
             }
         }
         let saved = self.saved.iter().fold(0, |mask, reg| mask | reg.mask());
-        let is_imported = lines[0].operands[0].starts_with(IMPORTED);
-        Body { insts: std::mem::take(&mut self.insts), saved, is_imported }
+        let written = self.insts.iter().fold(0, |mask, inst| mask | changed_by(inst));
+        let changed = match lines[0].operands[0].starts_with(IMPORTED) {
+            true => Reg::CALLER_SAVED,
+            false => written & !(saved | Reg::SP.mask() | HEAP_REGISTERS),
+        };
+        Body { insts: self.insts, changed }
     }
 
     fn line(&mut self, line: &Line) {
@@ -170,7 +166,10 @@ impl Parser {
                 Inst::Store { width: width(), rs: register(rs), base: register(base), offset }
             }
             ("la", &[rd, name]) => {
-                let &(_, offset) = self.variables.iter().find(|variable| variable.0 == name)?;
+                let &(_, offset) = Runtime::of(self.platform)
+                    .variables
+                    .iter()
+                    .find(|variable| variable.0 == name)?;
                 Inst::Address { rd: register(rd), symbol: Symbol::Variable(offset) }
             }
             ("mv", &[rd, rs]) => Inst::mv(register(rd), register(rs)),
@@ -213,7 +212,8 @@ impl Parser {
         if name == "main" {
             return Some(Symbol::Main);
         }
-        let index = self.routines.iter().position(|&known| known == name)?;
+        let index =
+            Runtime::of(self.platform).routines.iter().position(|known| known.name == name)?;
         Some(Symbol::Helper(Helper { platform: self.platform, index: index as u8 }))
     }
 
