@@ -1,14 +1,15 @@
-//! Coalescing and colouring. Registers that edges copy into each other form a *group* with one
-//! home, unless they interfere. Groups choose in order of what they save for the room they take.
+//! Colouring. Groups choose in order of what they save for the room they take.
 
 use super::graph::Graph;
-use super::usage::{Affinity, Usage};
-use super::{Assignment, Home, Request};
+use super::groups::Groups;
+use super::parking::{Parking, Regions};
+use super::usage::{Affinity, Usage, recomputation};
+use super::{Assignment, Home, Parked, Request, TEMPORARIES};
 use crate::ir::Function;
 use crate::riscv::Reg;
 use crate::riscv::code::Code;
 use crate::riscv::located::Location;
-use smallvec::SmallVec;
+use rustc_hash::FxHashSet;
 
 /// In order of preference. A function that keeps to the first few leaves its callers the rest.
 const COLOURS: [Reg; 26] = [
@@ -69,56 +70,34 @@ pub fn colour(
             groups.try_join(affinity.between);
         }
     }
-    let colours = Colouring::new(code, request, usage, &groups).run(pruned);
+    let regions = (!was_spilled.is_empty()).then(|| Regions::new(code, request.nest)).flatten();
+    let (colours, parkings) = Colouring::new(code, request, usage, &groups, regions).run(pruned);
     for affinity in
         pairs.iter().filter(|affinity| affinity.between.iter().all(|reg| colours[reg.index()] == 0))
     {
         groups.try_join(affinity.between);
     }
-    give_homes(code, usage, &groups, &colours)
-}
-
-/// Disjoint sets of registers. Each is a ring of members that all name its leader.
-struct Groups<'a> {
-    graph: &'a Graph,
-    leader: Vec<Reg>,
-    next: Vec<Reg>,
-    /// For a leader, the neighbours of all members together.
-    degree: Vec<u32>,
-}
-
-impl<'a> Groups<'a> {
-    fn new(code: &Code, graph: &'a Graph) -> Groups<'a> {
-        let all: Vec<Reg> = (0..code.registers).map(Reg).collect();
-        let degree = all.iter().map(|&reg| graph.neighbours(reg).len() as u32 + 1).collect();
-        Groups { graph, next: all.clone(), leader: all, degree }
+    let mut assignment = give_homes(code, usage, &groups, &colours);
+    for parking in parkings {
+        let place = usage.registers[parking.value.index()].constant.map_or_else(
+            || {
+                assignment.spills += 1;
+                Home::At(Location::Spill(assignment.spills - 1))
+            },
+            Home::Constant,
+        );
+        let mut returns_on = request.nest.loops[parking.around].exits.clone();
+        returns_on.retain(|exit| {
+            let target = code.blocks[exit.from].end.successors()[usize::from(exit.nth)].block;
+            graph.live_in[target].contains(&parking.value)
+        });
+        assignment.parked.push(Parked { parking, place, returns_on });
     }
-
-    fn members(&self, leader: Reg) -> impl Iterator<Item = Reg> {
-        std::iter::successors(Some(leader), move |reg| {
-            Some(self.next[reg.index()]).filter(|&next| next != leader)
-        })
-    }
-
-    fn try_join(&mut self, pair: [Reg; 2]) {
-        let mut leaders = pair.map(|reg| self.leader[reg.index()]);
-        leaders.sort_by_key(|leader| self.degree[leader.index()]);
-        let [small, large] = leaders;
-        let meets_large = |member| {
-            self.graph.neighbours(member).iter().any(|other| self.leader[other.index()] == large)
-        };
-        if small == large || self.members(small).any(meets_large) {
-            return;
-        }
-        for member in self.members(small).collect::<SmallVec<[Reg; 8]>>() {
-            self.leader[member.index()] = large;
-        }
-        self.next.swap(small.index(), large.index());
-        self.degree[large.index()] += self.degree[small.index()];
-    }
+    assignment
 }
 
 struct Colouring<'a> {
+    code: &'a Code,
     request: &'a Request<'a>,
     usage: &'a Usage,
     groups: &'a Groups<'a>,
@@ -132,14 +111,18 @@ struct Colouring<'a> {
     partners: Vec<(Reg, Reg, f32)>,
     /// The callee-saved registers that have been paid for.
     in_use: u32,
+    /// `None` if nothing may be parked.
+    regions: Option<Regions<'a>>,
+    parkings: FxHashSet<Parking>,
 }
 
 impl<'a> Colouring<'a> {
     fn new(
-        code: &Code,
+        code: &'a Code,
         request: &'a Request,
         usage: &'a Usage,
         groups: &'a Groups,
+        regions: Option<Regions<'a>>,
     ) -> Colouring<'a> {
         let (mut colours, mut wishes, mut costs) = (code.table(0), code.table(0), code.table(0.0));
         (0..Reg::PHYSICAL).for_each(|number| colours[number as usize] = Reg(number).mask());
@@ -161,10 +144,23 @@ impl<'a> Colouring<'a> {
             }
         }
         partners.sort_by_key(|&(leader, ..)| leader);
-        Colouring { request, usage, groups, colours, wishes, costs, partners, in_use: 0 }
+        let (in_use, parkings) = Default::default();
+        Colouring {
+            code,
+            request,
+            usage,
+            groups,
+            colours,
+            wishes,
+            costs,
+            partners,
+            in_use,
+            regions,
+            parkings,
+        }
     }
 
-    fn run(mut self, pruned: &[bool]) -> Vec<u32> {
+    fn run(mut self, pruned: &[bool]) -> (Vec<u32>, Vec<Parking>) {
         let is_candidate = |&reg: &Reg| {
             self.groups.leader[reg.index()] == reg
                 && !pruned[reg.index()]
@@ -179,20 +175,62 @@ impl<'a> Colouring<'a> {
             .collect();
         order.sort_unstable();
         for leader in order.into_iter().map(|key| Reg(key as u32)) {
-            let colour = self.choose(leader).unwrap_or(0);
+            let colour = self.choose(leader).or_else(|| self.borrow(leader)).unwrap_or(0);
             self.in_use |= colour;
             self.groups.members(leader).for_each(|member| self.colours[member.index()] = colour);
         }
-        self.colours
+        let mut parkings = Vec::from_iter(self.parkings);
+        parkings.sort();
+        (self.colours, parkings)
+    }
+
+    /// The colours that a register cannot have, whatever its neighbours do.
+    fn forbidden(&self, reg: Reg) -> u32 {
+        let is_frameless = self.request.frameless.get(reg.index()) == Some(&true);
+        self.groups.graph.clobbered[reg.index()] | if is_frameless { SAVED } else { 0 }
+    }
+
+    /// A colour that neighbours have, if parking frees it for less than spilling would cost.
+    fn borrow(&mut self, leader: Reg) -> Option<u32> {
+        let regions = self.regions.as_ref()?;
+        let mut blocked = !self.in_use;
+        let mut needed: Vec<(u32, Parking)> = Vec::new();
+        for member in self.groups.members(leader) {
+            blocked |= self.forbidden(member);
+            for &other in self.groups.graph.neighbours(member) {
+                let colour = self.colours[other.index()];
+                if colour & !blocked != 0 {
+                    match regions.separate(member, other) {
+                        Some(parking) => needed.push((colour, parking)),
+                        None => blocked |= colour,
+                    }
+                }
+            }
+        }
+        needed.retain(|&(colour, _)| colour & blocked == 0);
+        needed.sort();
+        needed.dedup();
+        let price = |offer: &[(u32, Parking)]| -> f32 {
+            let new = offer.iter().filter(|(_, parking)| !self.parkings.contains(parking));
+            new.map(|&(_, parking)| self.cost_of(parking)).sum()
+        };
+        let offers = needed.chunk_by(|a, b| a.0 == b.0).map(|offer| (price(offer), offer));
+        let (price, offer) = offers.min_by(|a, b| a.0.total_cmp(&b.0))?;
+        (price < self.costs[leader.index()]).then(|| {
+            self.parkings.extend(offer.iter().map(|&(_, parking)| parking));
+            offer[0].0
+        })
+    }
+
+    fn cost_of(&self, Parking { around, value }: Parking) -> f32 {
+        let entries = self.code.blocks[self.request.nest.entry(around).from].frequency;
+        entries * self.usage.registers[value.index()].constant.map_or(2.0, recomputation)
     }
 
     fn choose(&self, leader: Reg) -> Option<u32> {
         let (mut taken, mut wished_for) = (0, 0);
         for member in self.groups.members(leader) {
-            taken |= self.groups.graph.clobbered[member.index()];
-            if self.request.frameless.get(member.index()) == Some(&true) {
-                taken |= SAVED;
-            }
+            taken |= self.forbidden(member);
             for other in self.groups.graph.neighbours(member) {
                 taken |= self.colours[other.index()];
                 wished_for |= self.wishes[other.index()];
@@ -218,6 +256,7 @@ impl<'a> Colouring<'a> {
 fn give_homes(code: &Code, usage: &Usage, groups: &Groups, colours: &[u32]) -> Assignment {
     let home = |(register, &colour): (&super::usage::Register, &u32)| match register.constant {
         _ if colour != 0 => Home::At(Location::Reg(Reg(colour.trailing_zeros()))),
+        _ if register.is_fleeting => Home::At(Location::Reg(TEMPORARIES[0])),
         Some(constant) => Home::Constant(constant),
         None => Home::Nowhere,
     };
@@ -242,5 +281,5 @@ fn give_homes(code: &Code, usage: &Usage, groups: &Groups, colours: &[u32]) -> A
             Location::Spill(spills - 1)
         }));
     }
-    Assignment { homes, spills }
+    Assignment { homes, spills, parked: Vec::new() }
 }

@@ -13,6 +13,7 @@ pub struct Graph {
     neighbours: Vec<Reg>,
     /// For each register, the mask of those that some call changes while it is live.
     pub clobbered: Vec<u32>,
+    pub live_in: IndexVec<Block, SmallVec<[Reg; 12]>>,
 }
 
 impl Graph {
@@ -49,7 +50,7 @@ impl Graph {
             builder.live.drain(..).for_each(|reg| builder.position[reg.index()] = u32::MAX);
         }
         let (starts, neighbours) = builder.adjacency();
-        Graph { starts, neighbours, clobbered }
+        Graph { starts, neighbours, clobbered, live_in }
     }
 
     #[inline]

@@ -3,12 +3,15 @@
 //! `prune` first spills what cannot fit anyway, so that the graph has O(kn) edges. `colour` joins
 //! registers that are copied into each other, and colours the groups, the most valuable first.
 //! If that spills something inside a loop, `split` cuts live ranges at the loops and it is done
-//! once more. A spilled value is loaded into `t5` or `t6` for each use, and a spilled constant is
-//! computed there, so spilling creates no new registers and nothing needs to be repeated.
+//! once more, now with `parking`, which decides loop by loop who must give way. A spilled value is
+//! loaded into `t5` or `t6` for each use, and a spilled constant is computed there, so spilling
+//! creates no new registers. A result that only the next instruction reads stays in `t5`.
 
 mod colour;
 mod graph;
+mod groups;
 mod moves;
+mod parking;
 mod prune;
 mod rewrite;
 mod split;
@@ -18,9 +21,11 @@ use super::Reg;
 use super::code::{Code, Constant};
 use super::located::{Located, Location};
 use crate::context::Context;
+use crate::ir::EdgeId;
 use crate::opt::edit::preheaders::LoopNest;
+use parking::Parking;
 
-/// The registers that spill code uses, and that therefore hold nothing between instructions.
+/// The registers that spill code uses, and that hold nothing past the next instruction.
 pub const TEMPORARIES: [Reg; 2] = [Reg::T5, Reg::SCRATCH];
 
 /// What the allocator needs besides the code.
@@ -47,6 +52,16 @@ enum Home {
 struct Assignment {
     homes: Vec<Home>,
     spills: u32,
+    /// Sorted by loop.
+    parked: Vec<Parked>,
+}
+
+/// A [`Parking`] with what it takes to carry it out.
+struct Parked {
+    parking: Parking,
+    place: Home,
+    /// The exits of the loop after which the value is live.
+    returns_on: Vec<EdgeId>,
 }
 
 /// Allocates. `code` may gain copies, and the result corresponds to it as it is then.
@@ -59,12 +74,13 @@ pub fn allocate(code: &mut Code, request: &Request, context: &mut Context) -> Lo
         let was_spilled = split::split(code, request.nest, &assignment);
         assignment = assign(code, request, &was_spilled);
     }
-    rewrite::rewrite(code, &assignment)
+    rewrite::rewrite(code, request.nest, &assignment)
 }
 
+/// `was_spilled` is empty the first time.
 fn assign(code: &Code, request: &Request, was_spilled: &[bool]) -> Assignment {
     let usage = usage::Usage::new(code);
-    let pruned = prune::prune(code, &usage);
+    let pruned = prune::prune(&usage);
     let graph = graph::Graph::new(code, &request.nest.cfg, &usage, &pruned);
     colour::colour(code, request, &usage, &graph, &pruned, was_spilled)
 }

@@ -4,17 +4,18 @@
 
 use super::usage::Usage;
 use crate::riscv::Reg;
-use crate::riscv::code::Code;
 
 /// Well above the number of registers, since intervals overestimate what is live.
 const MOST_LIVE: usize = 64;
 
 /// For each register, whether it stays out of the graph.
-pub fn prune(code: &Code, usage: &Usage) -> Vec<bool> {
-    let mut pruned = code.table(false);
+pub fn prune(usage: &Usage) -> Vec<bool> {
     let registers = &usage.registers;
-    let spans_far =
-        |&reg: &usize| registers[reg].last - registers[reg].first > 2 || registers[reg].first <= 1;
+    let mut pruned: Vec<bool> = registers.iter().map(|register| register.is_fleeting).collect();
+    let spans_far = |&reg: &usize| {
+        !pruned[reg]
+            && (registers[reg].last - registers[reg].first > 2 || registers[reg].first <= 1)
+    };
     let mut by_start: Vec<usize> =
         (Reg::PHYSICAL as usize..registers.len()).filter(spans_far).collect();
     if by_start.len() <= MOST_LIVE {

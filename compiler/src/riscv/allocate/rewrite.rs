@@ -1,14 +1,21 @@
 //! Puts the code on physical registers, with the moves that homes and the convention call for.
 
 use super::moves::Mover;
-use super::{Assignment, Home, TEMPORARIES};
-use crate::ir::Function;
+use super::parking::{loop_after, region_start};
+use super::{Assignment, Home, Parked, TEMPORARIES};
+use crate::ir::{EdgeId, Function, LoopId};
+use crate::opt::edit::preheaders::LoopNest;
 use crate::riscv::code::{Code, End, Instr, Source};
 use crate::riscv::located::{Located, LocatedBlock, Location, Step};
 use crate::riscv::{Inst, Reg};
 
-pub fn rewrite(code: &Code, assignment: &Assignment) -> Located {
+pub fn rewrite(code: &Code, nest: &LoopNest, assignment: &Assignment) -> Located {
     let mut rewriter = Rewriter { homes: &assignment.homes, mover: Mover::new(assignment.spills) };
+    let parked_around = |id: LoopId| -> &[Parked] {
+        let rest =
+            &assignment.parked[assignment.parked.partition_point(|it| it.parking.around < id)..];
+        &rest[..rest.partition_point(|it| it.parking.around == id)]
+    };
     let blocks = code.blocks.iter_enumerated().map(|(id, block)| {
         let mut located = LocatedBlock {
             steps: Vec::with_capacity(block.instrs.len() + 4),
@@ -18,7 +25,14 @@ pub fn rewrite(code: &Code, assignment: &Assignment) -> Located {
         if id == Function::ENTRY {
             rewriter.receive(&block.params, out);
         }
-        block.instrs.iter().for_each(|instr| rewriter.instruction(instr, out));
+        let (before, in_region) = block.instrs.split_at(region_start(block));
+        before.iter().for_each(|instr| rewriter.instruction(instr, out));
+        for parked in loop_after(nest, id, block).into_iter().flat_map(parked_around) {
+            if let Home::At(slot) = parked.place {
+                Mover::single(slot, rewriter.homes[parked.parking.value.index()], out);
+            }
+        }
+        in_region.iter().for_each(|instr| rewriter.instruction(instr, out));
         match &block.end {
             End::Branch(_, compared, _) => {
                 located.compared = Some(rewriter.operands(*compared, out))
@@ -26,13 +40,20 @@ pub fn rewrite(code: &Code, assignment: &Assignment) -> Located {
             End::Leave(_, sources) => rewriter.pass(sources, out),
             _ => {}
         }
-        for (next, out) in block.end.successors().iter().zip(&mut located.edges) {
+        for ((next, out), nth) in block.end.successors().iter().zip(&mut located.edges).zip(0..) {
             let homes = rewriter.homes;
             let pairs = code.blocks[next.block].params.iter().zip(&next.args);
             let moves = pairs.filter_map(|(&param, &argument)| {
                 Some((location(homes, param)?, home(homes, argument)))
             });
-            rewriter.mover.parallel(moves, out);
+            let left = nest.loops.around(id).take_while(|&it| !nest.loops.contains(it, next.block));
+            let returning = left.flat_map(parked_around).filter_map(|parked| {
+                let is_live = parked.returns_on.contains(&EdgeId { from: id, nth });
+                location(homes, parked.parking.value)
+                    .filter(|_| is_live)
+                    .map(|to| (to, parked.place))
+            });
+            rewriter.mover.parallel(moves.chain(returning), out);
         }
         located
     });
@@ -86,12 +107,15 @@ impl Rewriter<'_> {
 
     /// The registers that hold two operands, once any that is spilled has been fetched.
     fn operands(&self, regs: [Reg; 2], out: &mut Vec<Step>) -> [Reg; 2] {
+        let is_fleeting =
+            |reg: Reg| self.homes[reg.index()] == Home::At(Location::Reg(TEMPORARIES[0]));
+        let spare = if is_fleeting(regs[1]) { [TEMPORARIES[1]; 2] } else { TEMPORARIES };
         [0, 1].map(|nth| match self.homes[regs[nth].index()] {
             Home::At(Location::Reg(reg)) => reg,
-            _ if nth == 1 && regs[0] == regs[1] => TEMPORARIES[0],
+            _ if nth == 1 && regs[0] == regs[1] => spare[0],
             elsewhere => {
-                Mover::single(Location::Reg(TEMPORARIES[nth]), elsewhere, out);
-                TEMPORARIES[nth]
+                Mover::single(Location::Reg(spare[nth]), elsewhere, out);
+                spare[nth]
             }
         })
     }

@@ -3,10 +3,10 @@
 use crate::ir::{Block, Function};
 use crate::isa::IMMEDIATE_RANGE;
 use crate::riscv::Reg;
-use crate::riscv::code::{Code, Constant, End, Instr, Source};
+use crate::riscv::code::{Code, CodeBlock, Constant, End, Instr, Source};
 
 /// What computing the constant costs, in loads.
-fn recomputation(constant: Constant) -> f32 {
+pub fn recomputation(constant: Constant) -> f32 {
     let instructions = match constant {
         Constant::Number(small) | Constant::Stack(small) if IMMEDIATE_RANGE.contains(&small) => 1.0,
         Constant::Number(_) | Constant::Data(_) => 2.0,
@@ -22,6 +22,8 @@ pub struct Register {
     pub first: u32,
     pub last: u32,
     pub is_used: bool,
+    /// Only the instruction or the comparison right after its definition reads it.
+    pub is_fleeting: bool,
     /// What spilling it would cost, in loads and stores. Moves on edges are not counted.
     pub cost: f32,
     pub constant: Option<Constant>,
@@ -48,6 +50,7 @@ impl Usage {
             first: 0,
             last: 0,
             is_used: false,
+            is_fleeting: false,
             cost: 0.0,
             constant: None,
         };
@@ -97,6 +100,7 @@ impl Usage {
                 }
             }
         }
+        code.blocks.iter().for_each(|block| usage.note_fleeting(block));
         for register in &mut usage.registers {
             if let Some(constant) = register.constant {
                 let saved = register.cost - 2.0 * code.blocks[register.home].frequency;
@@ -105,6 +109,21 @@ impl Usage {
         }
         usage.affinities.sort_by(|a, b| b.frequency.total_cmp(&a.frequency));
         usage
+    }
+
+    fn note_fleeting(&mut self, block: &CodeBlock) {
+        for (position, instr) in block.instrs.iter().enumerate() {
+            let Instr::Machine(inst) = instr else { continue };
+            let Some(result) = inst.written() else { continue };
+            let register = &mut self.registers[result.index()];
+            register.is_fleeting = register.last == register.first + 1
+                && match (block.instrs.get(position + 1), &block.end) {
+                    (None, End::Branch(_, _, ways)) => {
+                        !ways.iter().any(|way| way.args.contains(&Source::Reg(result)))
+                    }
+                    (next, _) => matches!(next, Some(Instr::Machine(_))),
+                };
+        }
     }
 
     fn note_definition(&mut self, reg: Reg, home: Block, position: u32, cost: f32) {
