@@ -133,6 +133,7 @@ impl Arguments {
         let named = |names| Pipeline::from_names_among(names, own).map_err(Failure::usage);
         let mut pipeline = match &self.passes {
             Some(names) => named(names)?,
+            None if self.optimizes() && self.form() == Form::Reimu => Pipeline::for_reimu(),
             None if self.optimizes() => Pipeline::standard(),
             None => Pipeline::none(),
         };

@@ -7,6 +7,7 @@
 //! faults unless a value of its type was stored at that very address, and no byte of it has been
 //! overwritten since. Any access faults if it is misaligned or leaves a live object.
 
+mod block_routine;
 mod builtin;
 mod cache;
 mod call_graph;
@@ -39,4 +40,5 @@ pub use module::{Data, Initial, Module};
 pub use op::{Op, Type};
 pub use parse::{ParseError, parse};
 
+pub(crate) use block_routine::BlockRoutine;
 pub(crate) use graph::{immediate_dominators, postorder};

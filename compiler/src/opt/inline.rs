@@ -5,7 +5,9 @@
 
 use super::edit::duplicate::copy_instruction;
 use crate::context::Context;
-use crate::ir::{Block, CallGraph, Def, Edge, FuncId, Function, Module, Terminator, Value};
+use crate::ir::{
+    Block, BlockRoutine, CallGraph, Def, Edge, FuncId, Function, Module, Terminator, Value,
+};
 use index_vec::{IndexVec, index_vec};
 use std::mem::take;
 
@@ -151,7 +153,9 @@ impl Plan {
                 (true, calls) => HOT_THRESHOLD.max(HOT_GROWTH / calls),
                 (false, _) => THRESHOLD,
             };
-            let pays = size.code <= threshold && callee != caller;
+            let pays = size.code <= threshold
+                && callee != caller
+                && BlockRoutine::equivalent(&module.functions[callee].name).is_none();
             let fits = size.code <= CALL_SIZE
                 || grown.code + size.code <= CALLER_LIMIT && size.code <= self.room;
             if pays

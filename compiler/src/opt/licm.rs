@@ -1,13 +1,15 @@
 //! Loop-invariant code motion. An instruction moves in front of the outermost loop in which its
 //! operands do not change. One that can fault or may not return moves only if the loop was certain
-//! to run it, and a read only if the loop writes nothing that it reads.
+//! to run it, and a read only if the loop writes nothing that it reads. A load cannot fault once
+//! its cell of a slot has been set for good.
 
 use super::analysis::effects::Effects;
 use super::analysis::memory::{Access, Memory};
 use super::edit::preheaders::LoopNest;
 use crate::context::Context;
-use crate::ir::{Block, Def, Function, LoopId, Type, Value};
-use index_vec::IndexVec;
+use crate::ir::{Block, Def, Function, LoopId, Slot, Type, Value};
+use index_vec::{IndexVec, index_vec};
+use std::cell::OnceCell;
 
 /// A loop with more writes than this is assumed to write everything.
 const MOST_WRITES: usize = 128;
@@ -17,7 +19,8 @@ pub fn run(function: &mut Function, effects: &Effects, context: &mut Context) {
     let memory = effects.memory(function);
     let bodies = nest.loops.ids().map(|id| Body::new(&nest, &memory, id)).collect();
     let frequency = nest.loops.frequencies(function);
-    let motion = Motion { memory: &memory, effects, bodies, frequency };
+    let motion =
+        Motion { memory: &memory, effects, bodies, frequency, slot_writes: OnceCell::new() };
     for block in function.blocks.indices() {
         if nest.loops.innermost(block).is_none() {
             continue;
@@ -66,6 +69,7 @@ struct Motion<'a> {
     effects: &'a Effects<'a>,
     bodies: IndexVec<LoopId, Body<'a>>,
     frequency: IndexVec<Block, f32>,
+    slot_writes: OnceCell<IndexVec<Slot, Vec<(Block, &'a Access)>>>,
 }
 
 impl Motion<'_> {
@@ -97,7 +101,8 @@ impl Motion<'_> {
             let body = &self.bodies[id];
             let is_safe = is_invariant
                 && (function.is_speculatable(inst)
-                    || !body.may_exit && nest.is_unavoidable(id, position))
+                    || !body.may_exit && nest.is_unavoidable(id, position)
+                    || matches!(reads, [read] if self.is_set(function, nest, read, nest.entry(id).from)))
                 && reads.iter().all(|read| body.preserves(self.memory, read));
             if !is_safe {
                 break;
@@ -108,5 +113,30 @@ impl Motion<'_> {
             }
         }
         destination
+    }
+
+    /// Whether a load is of a cell in a slot that has been written by the end of `block`, and that
+    /// nothing can give another type.
+    fn is_set(&self, function: &Function, nest: &LoopNest, load: &Access, block: Block) -> bool {
+        let is_private = |&slot: &Slot| !self.memory.objects.escaped_slots[slot];
+        let is_plain = matches!(function[load.inst], Def::Load { .. }) && load.place.is_fixed();
+        let Some(slot) = load.slot().filter(is_private).filter(|_| is_plain) else { return false };
+        let writes = &self.slot_writes.get_or_init(|| {
+            let mut writes = index_vec![Vec::new(); function.slots.len()];
+            for home in function.blocks.indices() {
+                for write in self.memory.of(home).iter().filter(|access| access.writes()) {
+                    write.slot().into_iter().for_each(|slot| writes[slot].push((home, write)));
+                }
+            }
+            writes
+        })[slot];
+        let mut touching = writes.iter().filter(|(_, write)| self.memory.may_overlap(write, load));
+        writes.len() <= MOST_WRITES
+            && touching.clone().all(|(_, write)| write.cell_type() == load.cell_type())
+            && touching.any(|&(home, write)| {
+                write.place.is_fixed()
+                    && write.place.covers(&load.place)
+                    && nest.cfg.dominates(home, block)
+            })
     }
 }

@@ -25,6 +25,7 @@ mod lower_copies;
 mod mem2reg;
 mod merge_branches;
 mod merge_calls;
+mod outline_moves;
 mod promote;
 mod ranges;
 mod rotate;

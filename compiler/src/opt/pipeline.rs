@@ -1,6 +1,6 @@
 //! Lists of passes, and the ways to name a place in one.
 
-use super::table::{PASSES, Pass, Run, STANDARD_ORDER};
+use super::table::{PASSES, Pass, REIMU_CHANGES, Run, STANDARD_ORDER};
 use std::fmt;
 use std::num::NonZeroUsize;
 use std::str::FromStr;
@@ -78,6 +78,13 @@ impl Pipeline {
     /// `-O2`.
     pub fn standard() -> Pipeline {
         Pipeline::from_names(STANDARD_ORDER).expect("the standard order names built-in passes")
+    }
+
+    /// `-O2` for [`compile_for_reimu`](crate::riscv::compile_for_reimu).
+    pub fn for_reimu() -> Pipeline {
+        let change = |order: String, &(old, new): &(&str, &str)| order.replace(old, new);
+        let order = REIMU_CHANGES.iter().fold(STANDARD_ORDER.to_owned(), change);
+        Pipeline::from_names(&order).expect("the changes name built-in passes")
     }
 
     /// Built-in passes, their names separated by commas or white space.

@@ -28,24 +28,37 @@ pub fn expand(function: &mut Function, context: &mut Context) {
 /// The remainders, sorted, that would take up to six instructions to save eight cycles: those that
 /// are no mask, and whose quotient is not needed anyway.
 fn lone_remainders(function: &Function) -> Vec<Value> {
-    let division = |inst: Value| match function[inst] {
-        Def::Op(op, [x, by, _]) if op.is_division() => {
-            Some((inst, matches!(op, Op::Sdiv | Op::Udiv), (x, function.as_constant(by)?)))
+    let (mut quotients, mut remainders) = (FxHashSet::default(), Vec::new());
+    for (block, data) in function.blocks.iter_enumerated() {
+        for &inst in &data.insts {
+            let Def::Op(op, [x, by, _]) = function[inst] else { continue };
+            let constant = function.as_constant(by);
+            // A second real division would be dear, so there the two must surely be merged.
+            let operands =
+                (x, by, constant.is_none().then_some((block, matches!(op, Op::Sdiv | Op::Srem))));
+            match op {
+                Op::Sdiv | Op::Udiv => drop(quotients.insert(operands)),
+                Op::Srem | Op::Urem if constant.is_none_or(|it| it.count_ones() != 1) => {
+                    remainders.push((inst, operands))
+                }
+                _ => {}
+            }
         }
-        _ => None,
-    };
-    let (quotients, remainders): (Vec<_>, Vec<_>) =
-        function.insts().filter_map(division).partition(|&(_, is_quotient, _)| is_quotient);
-    let divided: FxHashSet<_> = quotients.into_iter().map(|(.., operands)| operands).collect();
-    let is_lone =
-        |operands: &(Value, i64)| operands.1.count_ones() != 1 && !divided.contains(operands);
-    let mut lone: Vec<Value> =
-        remainders.into_iter().filter(|(.., operands)| is_lone(operands)).map(|r| r.0).collect();
+    }
+    remainders.retain(|(_, operands)| !quotients.contains(operands));
+    let mut lone: Vec<Value> = remainders.into_iter().map(|(inst, _)| inst).collect();
     lone.sort();
     lone
 }
 
-/// The instructions in `kept` are left as they are.
+/// Whether the quotient of a remainder by a constant can only be 0 or 1, which needs no division.
+fn wraps_once(function: &Function, ranges: &Ranges, remainder: Value) -> bool {
+    let Def::Op(_, [x, by, _]) = function[remainder] else { return false };
+    let x = ranges.facts(function, function.resolve(x));
+    function.as_constant(by).is_some_and(|by| x.min >= 0 && x.max / 2 < by)
+}
+
+/// The instructions in `kept` are left as they are, unless they wrap once.
 fn sweep(function: &mut Function, context: &mut Context, kind: Kind, kept: &[Value]) {
     let cfg = function.cfg();
     let mut ranges = Ranges::new(function, &cfg);
@@ -61,7 +74,7 @@ fn sweep(function: &mut Function, context: &mut Context, kind: Kind, kept: &[Val
         let mut before = std::mem::take(&mut function[block].insts);
         for inst in before.drain(..) {
             let first_new = spare.len();
-            if kept.binary_search(&inst).is_ok() {
+            if kept.binary_search(&inst).is_ok() && !wraps_once(function, &ranges, inst) {
                 function.resolve_operands(inst);
                 spare.push(inst);
             } else {
@@ -129,7 +142,8 @@ impl Orders {
         if let [only] = cfg.preds(block)
             && let Some((condition, outcome)) = function.edge_condition(*only)
             && let Some((op, operands)) = comparison(function, condition, outcome)
-            && operands.iter().all(|&operand| !function[operand].is_floating())
+            // Ranges know the rest about constants, but cannot leave one number out.
+            && (op == Op::Ne || operands.iter().all(|&operand| !function[operand].is_floating()))
         {
             let (pair, cases) = Orders::cases(op, operands);
             let possible = self.possible.entry(pair).or_insert((1 << CASES.len()) - 1);

@@ -47,6 +47,7 @@ pub const PASSES: &[Pass] = &[
     pass("tail-recursion", Run::Module(tail_recursion::run)),
     pass("merge-calls", Run::WithEffects(merge_calls::run)),
     pass("lower-copies", Run::Function(lower_copies::run)),
+    pass("lower-busy-copies", Run::WithEffects(lower_copies::busy)),
     pass("in-place", Run::WithEffects(in_place::run)),
     pass("sroa", Run::WithEffects(sroa::run)),
     pass("mem2reg", Run::Function(mem2reg::run)),
@@ -68,6 +69,7 @@ pub const PASSES: &[Pass] = &[
     pass("licm", Run::WithEffects(licm::run)),
     pass("promote", Run::WithEffects(promote::run)),
     pass("block-loops", Run::WithEffects(block_loops::run)),
+    pass("outline-moves", Run::Module(outline_moves::run)),
     pass("sink", Run::Function(sink::run)),
     pass("strength-reduce", Run::Function(strength_reduce::run)),
     pass("unroll-fully", Run::Function(unroll::full)),
@@ -84,6 +86,14 @@ pub(super) const STANDARD_ORDER: &str = "
     licm promote loads stores adce simplify-cfg if-convert gvn
     strength-reduce addresses expand gvn licm dce simplify-cfg
     unroll simplify-cfg ranges dce exit-tests combine simplify-cfg gvn licm dce sink";
+
+/// What becomes of some of those passes on REIMU, where a block costs less than two of its cells.
+pub(super) const REIMU_CHANGES: &[(&str, &str)] = &[
+    // A copy of a whole element is plain to see only before it is taken apart.
+    ("lower-copies", "outline-moves"),
+    ("in-place", "in-place lower-busy-copies"),
+    ("promote", "promote outline-moves"),
+];
 
 #[cfg(test)]
 mod tests {

@@ -2,6 +2,7 @@
 //! own copy of the block, which jumps straight on. Loop headers are left alone, since a way round
 //! one would be a second way into the loop.
 
+use super::analysis::induction::comparison;
 use super::edit::duplicate::Duplicator;
 use crate::context::Context;
 use crate::ir::{Block, Def, EdgeId, Function, Predecessors, Terminator, Value};
@@ -62,9 +63,9 @@ impl Arrival<'_> {
         let (function, edge) = (self.function, &self.function[self.edge]);
         if !function[edge.block].insts.contains(&value) {
             let outside = function.across(edge, value);
-            return function
-                .as_constant(outside)
-                .or_else(|| self.tested(|condition| condition == outside));
+            return function.as_constant(outside).or_else(|| {
+                self.tested(|condition, outcome| (condition == outside).then_some(outcome))
+            });
         }
         let Def::Op(op, args) = function[value] else { return None };
         let renamed = Def::Op(op, args.map(|argument| function.across(edge, argument)));
@@ -75,19 +76,23 @@ impl Arrival<'_> {
             }
             op.eval(function.operation_type(value), numbers)
         };
-        self.tested(|condition| function[condition] == renamed).or_else(folded)
+        let implied = |condition, outcome: bool| {
+            let negation =
+                comparison(function, condition, false).map(|(op, args)| Def::op(op, &args));
+            let is_opposite = negation.as_ref() == Some(&renamed);
+            (is_opposite || function[condition] == renamed).then_some(outcome != is_opposite)
+        };
+        self.tested(implied).or_else(folded)
     }
 
-    /// The outcome of such a condition, if the only way to the edge branches on one.
-    fn tested(&self, is_wanted: impl Fn(Value) -> bool) -> Option<i64> {
+    /// What follows from a condition and its outcome, if the only way to the edge branches on one.
+    fn tested(&self, implied: impl Fn(Value, bool) -> Option<bool>) -> Option<i64> {
         let way =
             std::iter::successors(Some(self.edge), |edge| match self.predecessors.of(edge.from) {
                 [only] => Some(*only),
                 _ => None,
             });
         let mut conditions = way.take(4).filter_map(|edge| self.function.edge_condition(edge));
-        conditions
-            .find(|&(condition, _)| is_wanted(condition))
-            .map(|(_, outcome)| i64::from(outcome))
+        conditions.find_map(|(condition, outcome)| implied(condition, outcome)).map(i64::from)
     }
 }

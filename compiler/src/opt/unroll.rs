@@ -49,14 +49,9 @@ pub fn partial(function: &mut Function, context: &mut Context) {
             context.spend("unroll by a divisor").then(|| unroller.by_divisor(factor))?;
             return Some(factor);
         }
-        let approaches_bound = match counted.test.op {
-            Op::Eq => false,
-            Op::Ne => counted.step.unsigned_abs() == 1,
-            _ => counted.step == if counted.test.reversed { -1 } else { 1 },
-        };
         // A loop that can end early is often a search that does, before the set-up has paid.
         let runs_to_its_end = trips.is_some() || unroller.this.exits.len() == 1;
-        (approaches_bound && runs_to_its_end && context.spend("unroll with remainder"))
+        (counted.approaches_bound() && runs_to_its_end && context.spend("unroll with remainder"))
             .then(|| unroller.with_remainder(RUNTIME_FACTOR))?;
         Some(RUNTIME_FACTOR)
     });

@@ -9,7 +9,7 @@ use super::platform::Platform;
 use super::prepare::prepare;
 use super::select::{Environment, select};
 use super::shrink_wrap::Parts;
-use super::{Inst, Program, Reg, Routine, Symbol, allocate, checker, data};
+use super::{Helper, Inst, Program, Reg, Routine, Symbol, allocate, checker, data};
 use crate::context::Context;
 use crate::ir::{CallGraph, FuncId, Function, Module};
 use crate::limits::SIZE_BOUND;
@@ -106,14 +106,11 @@ pub(super) fn compile_on(
     // Callees first, so that a caller can keep values in the registers that they leave alone.
     for &id in CallGraph::new(module).groups.iter().flatten() {
         let parameters = residues.as_ref().map(|residues| &residues[id][..]);
-        routines[id].insts = compile_function(
-            &module.functions[id],
-            parameters,
-            &clobbers,
-            platform,
-            options,
-            context,
-        )?;
+        let function = &module.functions[id];
+        routines[id].insts = match Helper::standing_in_for(&function.name, platform) {
+            Some(helper) => vec![Inst::TailCall(Symbol::Helper(helper))],
+            None => compile_function(function, parameters, &clobbers, platform, options, context)?,
+        };
         clobbers[id] = clobbered_by(&routines[id].insts, &clobbers);
     }
     context.enter_pass("link");

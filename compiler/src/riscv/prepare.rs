@@ -1,9 +1,9 @@
 //! The last edits to the IR, which give it the shape that selection expects.
 
-use super::alignment::Residue;
+use super::alignment::{Residue, Residues};
 use super::widen::widen;
 use crate::context::Context;
-use crate::ir::{Function, Predecessors, Terminator};
+use crate::ir::{Def, Function, Predecessors, Terminator};
 use crate::opt::addresses;
 use crate::opt::edit::duplicate::Duplicator;
 use crate::opt::edit::preheaders::LoopNest;
@@ -12,10 +12,12 @@ use crate::opt::edit::preheaders::LoopNest;
 pub struct Prepared {
     pub function: Function,
     pub nest: LoopNest,
+    /// Present where it can widen a copy or a fill.
+    pub residues: Option<Residues>,
 }
 
 const MOST_RETURN_INSTRUCTIONS: usize = 3;
-const MOST_RETURN_COPIES: usize = 16;
+const MOST_RETURN_COPIES: usize = 128;
 
 /// `parameters` are the residues of the function's, if its accesses are to be widened.
 pub fn prepare(
@@ -39,7 +41,11 @@ pub fn prepare(
     }
     let nest = LoopNest::new(&mut function, &mut unmetered);
     let nest = nest.unwrap_or_else(|| LoopNest::unchecked(&function));
-    Prepared { function, nest }
+    let has_blocks =
+        || function.insts().any(|it| matches!(function[it], Def::Copy(_) | Def::Fill { .. }));
+    let parameters = parameters.filter(|_| has_blocks() && context.spend("widen blocks"));
+    let residues = parameters.map(|parameters| Residues::new(&function, parameters));
+    Prepared { function, nest, residues }
 }
 
 /// Gives each path its own return, so that one which needs no frame can do without.

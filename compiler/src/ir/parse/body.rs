@@ -198,8 +198,8 @@ impl<'a> Reader<'a, '_> {
                 Def::Call(Box::new(Call { callee, args: self.arguments(line)?, second }))
             }
             name => {
-                let op = Op::ALL.iter().find(|op| op.name() == name);
-                let op = *op.ok_or_else(|| start.expected("an operation"))?;
+                let op = Op::from_name(name);
+                let op = op.ok_or_else(|| start.expected("an operation"))?;
                 let args = line.list("", |line| self.value(line))?;
                 if args.len() != op.arity() {
                     return Err(start.error(format!("`{name}` takes {} operand(s)", op.arity())));

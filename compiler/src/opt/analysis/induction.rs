@@ -96,6 +96,15 @@ impl Counted {
         })
     }
 
+    /// Whether the counter steps by one towards the bound, and so cannot miss it.
+    pub fn approaches_bound(&self) -> bool {
+        match self.test.op {
+            Op::Eq => false,
+            Op::Ne => self.step.unsigned_abs() == 1,
+            _ => self.step == if self.test.reversed { -1 } else { 1 },
+        }
+    }
+
     /// How often the body runs, if that is a constant and the counter does not wrap.
     pub fn trips(&self, function: &Function) -> Option<i64> {
         let ty = function.ty(self.bound);

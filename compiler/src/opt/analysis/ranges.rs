@@ -8,11 +8,15 @@ use super::induction::comparison;
 use crate::ir::facts::Facts;
 use crate::ir::{Block, Cfg, Def, EdgeId, Function, Op, Type, Value};
 use index_vec::IndexVec;
+use smallvec::SmallVec;
 
 /// After this many walks, a parameter that still changes is taken to be anything.
 const WALKS_BEFORE_GIVING_UP: usize = 4;
 /// After this many, every parameter of a cycle is: each loop of a long row may unsettle the next.
 const MOST_WALKS: usize = 12;
+
+/// How many values are searched for the remainder that makes a counter wrap.
+const MODULUS_SEARCH: usize = 16;
 
 /// What is known at one point of a walk.
 pub struct Ranges<'a> {
@@ -21,6 +25,8 @@ pub struct Ranges<'a> {
     /// For parameters, what has arrived over forward edges and over edges that close a cycle.
     arrived: IndexVec<Value, u32>,
     arrivals: Vec<Arrivals>,
+    /// The block and the position of each of those parameters.
+    params: Vec<(Block, usize)>,
     sharpened: Vec<(Value, Option<Facts>)>,
     scopes: Vec<(Block, usize)>,
 }
@@ -46,13 +52,17 @@ impl<'a> Ranges<'a> {
             current: function.value_table(None),
             arrived: function.value_table(0),
             arrivals: Vec::new(),
+            params: Vec::new(),
             sharpened: Vec::new(),
             scopes: Vec::new(),
         };
-        for &param in function.blocks.iter().flat_map(|block| &block.params) {
-            ranges.arrived[param] = ranges.arrivals.len() as u32;
-            ranges.arrivals.push(Arrivals::default());
+        for (block, data) in function.blocks.iter_enumerated() {
+            for (nth, &param) in data.params.iter().enumerate() {
+                ranges.arrived[param] = ranges.params.len() as u32;
+                ranges.params.push((block, nth));
+            }
         }
+        ranges.arrivals.resize(ranges.params.len(), Arrivals::default());
         let closes_cycle =
             |&block: &Block| function[block].end.edges().iter().any(|e| e.block <= block);
         let Some(last) = cfg.preorder().iter().rposition(closes_cycle) else { return ranges };
@@ -246,7 +256,33 @@ impl<'a> Ranges<'a> {
         };
         let low_bits = (new.zeros | new.ones) & !(new.zeros | new.ones).wrapping_add(1);
         let min = if new.min < old.min { limit.min.min(new.min) } else { new.min };
-        let max = if new.max > old.max { limit.max.max(new.max) } else { new.max };
+        let highest = self.modulus(function, argument).map(|it| it - 1);
+        let highest = highest.filter(|highest| (new.max..limit.max).contains(highest));
+        let max =
+            if new.max > old.max { highest.unwrap_or(limit.max).max(new.max) } else { new.max };
         Facts { zeros: new.zeros & low_bits, ones: new.ones & low_bits, min, max }.meet(any, ty)
+    }
+
+    /// A guess at the number at which a value wraps, from a remainder that reaches it.
+    fn modulus(&self, function: &Function, value: Value) -> Option<i64> {
+        let mut sources = SmallVec::<[Value; MODULUS_SEARCH]>::from_slice(&[value]);
+        for next in 0..MODULUS_SEARCH {
+            match function[*sources.get(next)?] {
+                Def::Op(Op::Srem | Op::Urem, [_, by, _]) => {
+                    return function.as_constant(by).filter(|&by| by > 0);
+                }
+                Def::Param => {
+                    let (block, nth) = self.params[self.arrived[sources[next]] as usize];
+                    for &edge in self.cfg.preds(block).iter().take(MODULUS_SEARCH) {
+                        let argument = function[edge].args[nth];
+                        if !sources.contains(&argument) {
+                            sources.push(argument);
+                        }
+                    }
+                }
+                _ => {}
+            }
+        }
+        None
     }
 }

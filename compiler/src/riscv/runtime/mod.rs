@@ -8,7 +8,7 @@ mod parse;
 
 use super::platform::{Helper, Platform};
 use super::{Inst, Reg};
-use crate::ir::{Builtin, Op, Type};
+use crate::ir::{BlockRoutine, Builtin, Op, Type};
 use crate::target::Xlen;
 use std::sync::{LazyLock, OnceLock};
 
@@ -93,6 +93,12 @@ impl Helper {
     /// `(bytes) -> ptr`: what `Builtin::Allocate` does when it keeps nothing.
     pub(super) fn claim(xlen: Xlen) -> Helper {
         Helper::named("claim", xlen)
+    }
+
+    /// The routine that a platform runs in place of the function of this name, if any.
+    pub(super) fn standing_in_for(function: &str, platform: Platform) -> Option<Helper> {
+        let name = BlockRoutine::equivalent(function).filter(|_| platform == Platform::Reimu)?;
+        Helper::all_on(platform).find(|helper| helper.name() == name)
     }
 
     /// The routine that does the same on a platform, if there is one.

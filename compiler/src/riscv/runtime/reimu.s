@@ -58,13 +58,57 @@
     ret
 
 .routine copyWords
-    beq a0, a1, done
-    tail libc.memcpy
-done:
-    ret
+    tail libc.memmove
 
 .routine copy1
-    tail copyWords
+    tail libc.memmove
+
+# Copies as a loop from the lowest element up would. That differs from memmove only where the loop
+# reads what it has written.
+.routine moveUp
+    sub a3, a0, a1
+    bltu a3, a2, close
+    tail libc.memmove
+close:
+    mv a4, a3
+    tail moveInPieces
+
+# The same from the highest element down.
+.routine moveDown
+    sub a3, a1, a0
+    bltu a3, a2, close
+    tail libc.memmove
+close:
+    neg a4, a3
+    add a0, a0, a2
+    add a0, a0, a4
+    tail moveInPieces
+
+# a0, s0: where the next piece goes. a2, s1: the bytes left. a3, s2: the size of a piece.
+# a4, s3: the step to the next piece, which is also the way from a piece's source to it.
+.routine moveInPieces, ra, s0, s1, s2, s3
+    beqz a3, done
+    mv s0, a0
+    mv s1, a2
+    mv s2, a3
+    mv s3, a4
+next:
+    bgeu s1, s2, whole
+    bgez s3, short
+    add s0, s0, s2              # going down, the last piece is the top of a whole one
+    sub s0, s0, s1
+short:
+    mv s2, s1
+whole:
+    mv a0, s0
+    sub a1, s0, s3
+    mv a2, s2
+    call libc.memcpy
+    add s0, s0, s3
+    sub s1, s1, s2
+    bnez s1, next
+done:
+    ret
 
 .routine fill1
     andi a1, a1, 255
@@ -101,6 +145,7 @@ done:
 
 .routine libc.malloc
 .routine libc.memcpy
+.routine libc.memmove
 .routine libc.memset
 .routine libc.printf
 .routine libc.scanf

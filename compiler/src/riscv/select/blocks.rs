@@ -4,6 +4,7 @@ use super::Selector;
 use crate::ir::{BlockCopy, Type, Value};
 use crate::isa::Opcode;
 use crate::riscv::code::{Constant, Source};
+use crate::riscv::platform::Platform;
 use crate::riscv::{Helper, Inst, Reg, Symbol, Width};
 use smallvec::smallvec;
 
@@ -11,11 +12,14 @@ use smallvec::smallvec;
 const MOST_COPY_MOVES: u32 = 32;
 const MOST_FILL_MOVES: u32 = 64;
 const MOST_MOVES_UNOPTIMIZED: u32 = 4;
+/// REIMU's `memcpy` and `memset` cost about one move. Other fills take several calls of `memcpy`.
+const MOST_LIBRARY_MOVES: u32 = 2;
+const MOST_DOUBLING_MOVES: u32 = 16;
 
 impl Selector<'_> {
     pub(super) fn copy(&mut self, copy: &BlockCopy) {
         let align = self.alignment(copy.to, copy.align).min(self.alignment(copy.from, copy.align));
-        if !self.is_short(copy.size / align, MOST_COPY_MOVES) {
+        if !self.is_short(copy.size / align, MOST_COPY_MOVES, MOST_LIBRARY_MOVES) {
             let args =
                 smallvec![self.source(copy.to), self.source(copy.from), number(copy.size.into())];
             let helper = Helper::copy(common_alignment(align, copy.size), self.xlen);
@@ -33,7 +37,9 @@ impl Selector<'_> {
         let cell = self.function.ty(value).size(self.xlen);
         let (size, align) = (count.saturating_mul(cell), self.alignment(address, cell));
         let pattern = self.repeated(value);
-        if !self.is_short(size / align, MOST_FILL_MOVES) {
+        let is_one_byte = cell == 1 || matches!(self.function.as_constant(value), Some(-1..=0));
+        let on_reimu = if is_one_byte { MOST_LIBRARY_MOVES } else { MOST_DOUBLING_MOVES };
+        if !self.is_short(size / align, MOST_FILL_MOVES, on_reimu) {
             let args = smallvec![self.source(address), pattern, number(size.into())];
             let helper = Helper::fill(common_alignment(align, size), self.xlen);
             return self.call(Symbol::Helper(helper), args, smallvec![]);
@@ -45,17 +51,23 @@ impl Selector<'_> {
         }
     }
 
-    fn is_short(&self, moves: u32, limit: u32) -> bool {
-        moves <= if self.environment.optimize { limit } else { MOST_MOVES_UNOPTIMIZED }
+    fn is_short(&self, moves: u32, on_linux: u32, on_reimu: u32) -> bool {
+        moves
+            <= match self.environment.platform {
+                Platform::Reimu => on_reimu,
+                Platform::Linux(_) if self.environment.optimize => on_linux,
+                Platform::Linux(_) => MOST_MOVES_UNOPTIMIZED,
+            }
     }
 
-    /// The widest access that the address allows: `least`, or more if it lies in the frame.
+    /// The widest access that the address allows: `least`, or more if that is known.
     fn alignment(&self, address: Value, least: u32) -> u32 {
         let known = match self.source(address) {
             Source::Constant(Constant::Stack(offset)) => {
                 common_alignment(self.xlen.bytes(), offset as u32)
             }
             Source::Constant(Constant::Data(_)) => self.xlen.bytes(),
+            _ if self.residues.is_some_and(|it| it.is_aligned(self.function, address, 0)) => 8,
             _ => 1,
         };
         known.max(least).min(self.xlen.bytes())

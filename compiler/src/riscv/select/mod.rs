@@ -8,6 +8,7 @@ mod blocks;
 mod cover;
 mod operands;
 
+use super::alignment::Residues;
 use super::code::{CallSite, Code, CodeBlock, Constant, End, Instr, Source, Successor};
 use super::frame::Slots;
 use super::platform::Platform;
@@ -38,7 +39,7 @@ pub fn select(
     environment: &Environment,
     context: &mut Context,
 ) -> Result<Code, BadImmediate> {
-    let Prepared { function, nest } = prepared;
+    let Prepared { function, nest, residues } = prepared;
     let frequency = nest.loops.frequencies(function);
     let new_block = |&frequency: &f32| CodeBlock { frequency, ..CodeBlock::default() };
     let cover = Cover::new(function, nest, environment.slots, context);
@@ -46,6 +47,7 @@ pub fn select(
     let mut selector = Selector {
         function,
         nest,
+        residues: residues.as_ref(),
         environment,
         xlen: context.target.xlen,
         cover,
@@ -72,6 +74,7 @@ pub fn select(
 struct Selector<'a> {
     function: &'a Function,
     nest: &'a LoopNest,
+    residues: Option<&'a Residues>,
     environment: &'a Environment<'a>,
     xlen: Xlen,
     cover: Cover,
