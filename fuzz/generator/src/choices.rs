@@ -1,25 +1,64 @@
-//! Decisions drawn from bytes. Once the bytes run out, each decision takes its first option.
+//! Decisions, drawn from a stream of bytes or from a gene.
 
+use crate::genome::Gene;
 use arbitrary::Unstructured;
 
-pub(crate) struct Choices<'a>(pub Unstructured<'a>);
+pub(crate) struct Choices<'a> {
+    /// Once these run out, each decision takes its first option.
+    bytes: Unstructured<'a>,
+    /// If there is one, it decides in their place, and never runs out.
+    site: Option<Site>,
+}
+
+/// The decisions of one statement, expression or number of a gene. Each site has a random sequence
+/// of its own, so however many decisions it takes, those of its neighbours stay as they are.
+#[derive(Clone, Copy)]
+pub(crate) struct Site {
+    gene: Gene,
+    random: SplitMix,
+}
 
 impl<'a> Choices<'a> {
+    pub fn of(bytes: &'a [u8]) -> Choices<'a> {
+        Choices::take(&mut Unstructured::new(bytes))
+    }
+
+    pub fn of_gene(gene: Gene) -> Choices<'a> {
+        let site = Site { gene, random: SplitMix(gene.seed.into()) };
+        Choices { site: Some(site), ..Choices::of(&[]) }
+    }
+
     /// Takes over `bytes`. [`Choices::give_back`] returns what is left.
     pub fn take(bytes: &mut Unstructured<'a>) -> Choices<'a> {
-        Choices(std::mem::replace(bytes, Unstructured::new(&[])))
+        Choices { bytes: std::mem::replace(bytes, Unstructured::new(&[])), site: None }
     }
 
     pub fn give_back(self, bytes: &mut Unstructured<'a>) {
-        *bytes = self.0;
+        *bytes = self.bytes;
+    }
+
+    /// Starts a site within the current one, which it returns for [`Choices::leave`].
+    pub fn enter(&mut self) -> Option<Site> {
+        let site = self.site.as_mut()?;
+        let (key, outer) = (site.random.next(), *site);
+        let salt = site.gene.salts[key as usize % site.gene.salts.len()];
+        site.random = SplitMix(key ^ u64::from(salt));
+        Some(outer)
+    }
+
+    pub fn leave(&mut self, outer: Option<Site>) {
+        self.site = outer;
     }
 
     pub fn are_exhausted(&self) -> bool {
-        self.0.is_empty()
+        self.site.is_none() && self.bytes.is_empty()
     }
 
     fn byte(&mut self) -> u32 {
-        self.0.bytes(1).map_or(0, |bytes| bytes[0].into())
+        match &mut self.site {
+            Some(site) => (site.random.next() >> 56) as u32,
+            None => self.bytes.bytes(1).map_or(0, |bytes| bytes[0].into()),
+        }
     }
 
     /// A number in `0..bound`, for a bound up to 65,536. Zero if the bound is.
@@ -54,23 +93,36 @@ impl<'a> Choices<'a> {
     }
 
     pub fn bits(&mut self) -> i64 {
-        self.0.arbitrary().unwrap_or(0)
+        match &mut self.site {
+            Some(site) => site.random.next() as i64,
+            None => self.bytes.arbitrary().unwrap_or(0),
+        }
     }
 }
 
-/// `length` bytes that depend only on `seed` and `index`, from the SplitMix64 sequence.
+/// The SplitMix64 sequence.
+#[derive(Clone, Copy)]
+struct SplitMix(u64);
+
+impl SplitMix {
+    fn next(&mut self) -> u64 {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        scramble(self.0)
+    }
+}
+
+fn scramble(word: u64) -> u64 {
+    let word = (word ^ word >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let word = (word ^ word >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    word ^ word >> 31
+}
+
+/// `length` bytes that depend only on `seed` and `index`.
 pub(crate) fn seeded_bytes(seed: u64, index: u64, length: usize) -> Vec<u8> {
-    const STEP: u64 = 0x9e37_79b9_7f4a_7c15;
-    let scramble = |word: u64| {
-        let word = (word ^ word >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let word = (word ^ word >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        word ^ word >> 31
-    };
-    let mut state = scramble(scramble(seed.wrapping_add(STEP)) ^ index);
+    let mut random = SplitMix(scramble(SplitMix(seed).next() ^ index));
     let mut bytes = vec![0; length.next_multiple_of(8)];
     for chunk in bytes.chunks_exact_mut(8) {
-        state = state.wrapping_add(STEP);
-        chunk.copy_from_slice(&scramble(state).to_le_bytes());
+        chunk.copy_from_slice(&random.next().to_le_bytes());
     }
     bytes
 }

@@ -14,6 +14,7 @@
 mod build;
 mod choices;
 mod features;
+mod genome;
 mod model;
 mod numbers;
 mod ownership;
@@ -29,6 +30,7 @@ mod variants;
 pub use arbitrary::Unstructured;
 use choices::Choices;
 pub use features::{Feature, Features, Probe, UnknownFeature};
+use genome::Gene;
 pub use program::{Invalid, Program};
 pub use rule_shapes::{RuleShapes, rule_samples};
 pub use rust::to_rust;
@@ -44,8 +46,27 @@ pub fn bytes(seed: u64, index: u64, settings: &Settings) -> Vec<u8> {
 /// Builds a program from any bytes. When they run out, it finishes the program.
 pub fn generate(bytes: &mut Unstructured, settings: &Settings) -> Program {
     let catalog = shapes::catalog(settings.edition);
-    let (mut module, rest) = build::build(Choices::take(bytes), settings, catalog);
+    let (module, rest) = build::build(Choices::take(bytes), settings, catalog, shapes::main);
     rest.give_back(bytes);
+    finish(module, settings)
+}
+
+/// The number of bytes that a gene has use for. Any other number will do too.
+pub const GENE_BYTES: usize = 18;
+
+/// Builds a program such that a small change of the bytes is a small change of the program.
+///
+/// The gene `frame` decides the features, the types and the first variables of `main`. Each of
+/// `blocks` adds a block of about `settings.size` tokens that works on those, with its functions.
+/// A gene's first two bytes draw its part, and each other byte redraws a few pieces of that.
+pub fn generate_from_genes(frame: &[u8], blocks: &[&[u8]], settings: &Settings) -> Program {
+    let blocks: Vec<Gene> = blocks.iter().map(|bytes| Gene::from_bytes(bytes)).collect();
+    let main = |b: &mut build::Builder, _: &[model::Var]| shapes::main_of_blocks(b, &blocks);
+    let choose = Choices::of_gene(Gene::from_bytes(frame));
+    finish(build::build(choose, settings, shapes::catalog(settings.edition), main).0, settings)
+}
+
+fn finish(mut module: model::Module, settings: &Settings) -> Program {
     if settings.edition == rxc::Edition::E2026 {
         ownership::spell_out(&mut module);
     }

@@ -2,7 +2,7 @@
 
 use super::Builder;
 use crate::features::Feature;
-use crate::model::{Expr, Ty, Var};
+use crate::model::{Expr, Ty};
 
 /// Adds statements to a block.
 pub(crate) type StatementShape = fn(&mut Builder, &mut Vec<Expr>) -> Option<()>;
@@ -18,8 +18,6 @@ pub(crate) type Tables<T> = &'static [&'static [Entry<T>]];
 
 /// The shapes of one edition.
 pub(crate) struct Catalog {
-    /// Builds the block of `main`.
-    pub main: fn(&mut Builder, &[Var]) -> Expr,
     pub statements: Tables<StatementShape>,
     /// The statements that open no block.
     pub flat_statements: Tables<StatementShape>,

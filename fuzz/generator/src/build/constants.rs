@@ -10,6 +10,10 @@ const CHARS: &[u8] = b"az0 Z\n'\\\"~\0";
 impl Builder<'_> {
     /// A value of an integer type: an edge, a neighbour of an earlier one, or just small.
     pub fn number(&mut self, ty: Ty) -> i64 {
+        self.site(|b| b.any_number(ty))
+    }
+
+    fn any_number(&mut self, ty: Ty) -> i64 {
         let arithmetic = self.module.arithmetic;
         let bits = arithmetic.bits(ty);
         if !arithmetic.may_wrap(ty) && !self.choose.chance(15) {

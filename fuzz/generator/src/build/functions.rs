@@ -86,7 +86,7 @@ impl Builder<'_> {
             Some(name) if self.has(Feature::ReservedNames) && self.choose.chance(15) => {
                 Name(name, None)
             }
-            _ => Name("fun", Some(id as u32)),
+            _ => Name("fun", Some(id as u32 + self.skipped_names)),
         }
     }
 

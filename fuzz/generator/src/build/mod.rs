@@ -17,7 +17,8 @@ mod values;
 
 use crate::choices::Choices;
 use crate::features::Feature;
-use crate::model::{Arithmetic, Expr, FnId, Module, Ty};
+use crate::genome::Gene;
+use crate::model::{Arithmetic, Expr, FnId, Module, Ty, Var};
 use crate::rule_shapes::RuleShapes;
 use crate::settings::Settings;
 pub(crate) use catalog::{Catalog, Entry, StatementShape, ValueShape};
@@ -57,12 +58,15 @@ pub(crate) struct Builder<'a> {
     spent: u32,
     /// The nodes of finished functions.
     spent_on_functions: u32,
+    /// What a function's number in its name is above its id.
+    skipped_names: u32,
 }
 
 pub(crate) fn build<'a>(
     mut choose: Choices<'a>,
     settings: &Settings,
     catalog: &'static Catalog,
+    main: impl FnOnce(&mut Builder<'a>, &[Var]) -> Expr,
 ) -> (Module, Choices<'a>) {
     let features = swarm::draw_features(&mut choose, settings.features.within(settings.edition));
     let arithmetic = Arithmetic { xlen: settings.xlen, wraps: features.has(Feature::Overflow) };
@@ -87,9 +91,10 @@ pub(crate) fn build<'a>(
         numbers: Vec::new(),
         spent: 0,
         spent_on_functions: 0,
+        skipped_names: 0,
     };
     builder.draw_types();
-    builder.define(Signature::new(Vec::new(), Ty::UNIT, true), catalog.main);
+    builder.define(Signature::new(Vec::new(), Ty::UNIT, true), main);
     (builder.module, builder.choose)
 }
 
@@ -123,8 +128,49 @@ impl Builder<'_> {
         (self.swarm.max_weight / self.scope.weight).max(1)
     }
 
+    /// Builds a piece that one salt of a gene can redraw, leaving the rest alone.
+    pub fn site<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.choose.enter();
+        let built = build(self);
+        self.choose.leave(outer);
+        built
+    }
+
+    /// Adds a block of about `nodes` nodes, which `gene` decides. Later code is drawn as if the
+    /// block were not there.
+    pub fn isolated(
+        &mut self,
+        gene: Gene,
+        nodes: u32,
+        out: &mut Vec<Expr>,
+        fill: impl FnOnce(&mut Self, &mut Vec<Expr>),
+    ) {
+        let choose = std::mem::replace(&mut self.choose, Choices::of_gene(gene));
+        let Builder { callable, numbers, scope: Scope { bindings, recent, .. }, .. } = self;
+        let before = (callable.clone(), numbers.clone(), bindings.clone(), recent.clone());
+        self.scope.limit = self.spent.saturating_add(nodes);
+        self.round_names();
+        let mut block = Vec::new();
+        self.scoped(&mut block, fill);
+        out.push(Expr::block(block));
+        self.round_names();
+        (self.callable, self.numbers, self.scope.bindings, self.scope.recent) = before;
+        self.choose = choose;
+    }
+
+    /// Goes on numbering at the next hundred, so that one name more renames nothing after it.
+    fn round_names(&mut self) {
+        let functions = self.module.functions.len() as u32;
+        self.skipped_names = (functions + self.skipped_names).next_multiple_of(100) - functions;
+        self.scope.names = self.scope.names.next_multiple_of(100);
+    }
+
     /// Adds one random shape, which may be several statements.
     pub fn statement(&mut self, out: &mut Vec<Expr>) {
+        self.site(|b| b.any_shape(out));
+    }
+
+    fn any_shape(&mut self, out: &mut Vec<Expr>) {
         self.counted(out, |b, out| {
             let locks = b.scope.lock_mark();
             for _ in 0..4 {

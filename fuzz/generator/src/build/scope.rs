@@ -63,7 +63,7 @@ pub(crate) struct Scope {
     /// The size of the program, in nodes, at which this function should end.
     pub limit: u32,
     pub(super) frame: u32,
-    names: u32,
+    pub(super) names: u32,
 }
 
 impl Scope {

@@ -13,6 +13,10 @@ pub(super) const MAX_WEIGHTED_COST: u32 = 1500;
 impl Builder<'_> {
     /// An expression of a plain type and of height at most `depth`. At 0 it has no effects.
     pub fn value(&mut self, ty: Ty, depth: u32) -> Expr {
+        self.site(|b| b.any_value(ty, depth))
+    }
+
+    fn any_value(&mut self, ty: Ty, depth: u32) -> Expr {
         if depth == 0 {
             return self.leaf(ty);
         }

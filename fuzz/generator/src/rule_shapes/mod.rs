@@ -8,7 +8,6 @@ mod search;
 mod values;
 
 use crate::choices::{Choices, seeded_bytes};
-use arbitrary::Unstructured;
 use rxc::ir::{Op, Type};
 use rxc::rules::{Head, Rule, RuleSet, TermId, Typing};
 use rxc::target::Xlen;
@@ -87,7 +86,7 @@ pub fn rule_samples(rule: &Rule, xlen: Xlen, count: u32) -> Vec<(Typing, Vec<i64
         let witnesses = instance.find_witnesses();
         for round in 0..count / ROWS {
             let bytes = seeded_bytes(0, round.into(), 512);
-            let choose = &mut Choices(Unstructured::new(&bytes));
+            let choose = &mut Choices::of(&bytes);
             instance.choose_operands(choose, &witnesses);
             let rows = instance.rows(choose, ROWS);
             let values = rows.iter().filter_map(|row| instance.shaped(row));

@@ -3,7 +3,6 @@
 use super::Instance;
 use crate::choices::{Choices, seeded_bytes};
 use crate::numbers;
-use arbitrary::Unstructured;
 use rxc::ir::facts::Facts;
 use rxc::ir::{Op, Type};
 use rxc::rules::{Head, TermId};
@@ -37,7 +36,7 @@ impl Instance<'_> {
             return witnesses;
         }
         let bytes = seeded_bytes(0, 0, SEARCH_BYTES);
-        let choose = &mut Choices(Unstructured::new(&bytes));
+        let choose = &mut Choices::of(&bytes);
         while witnesses.len() < WITNESSES && !choose.are_exhausted() {
             self.restart(choose);
             let mut failed = self.failed_conjuncts();

@@ -3,22 +3,37 @@
 use super::{rules, statements, stress};
 use crate::build::Builder;
 use crate::features::Feature;
+use crate::genome::Gene;
 use crate::model::{BinOp, Builtin, Expr, Ty, Var};
 
 /// The programs that consist mostly of instances of rules. There are hundreds of rules, so as one
 /// shape among many each would come up only every few seconds.
 const RULE_STUDY_PERCENT: u32 = 15;
 
-pub(super) fn body(b: &mut Builder, _: &[Var]) -> Expr {
+pub(crate) fn main(b: &mut Builder, _: &[Var]) -> Expr {
+    around(b, fill)
+}
+
+/// A `main` with one block for each gene, each as large as the whole would be otherwise.
+pub(crate) fn main_of_blocks(b: &mut Builder, genes: &[Gene]) -> Expr {
+    let nodes = b.scope.limit;
+    around(b, |b, out| genes.iter().for_each(|&gene| b.isolated(gene, nodes, out, fill)))
+}
+
+fn fill(b: &mut Builder, out: &mut Vec<Expr>) {
+    let studies_rules = b.choose.chance(RULE_STUDY_PERCENT);
+    while b.has_room() {
+        if !(studies_rules && b.site(|b| rules::counted_instance(b, out))) {
+            b.statement(out);
+        }
+    }
+}
+
+fn around(b: &mut Builder, middle: impl FnOnce(&mut Builder, &mut Vec<Expr>)) -> Expr {
     let mut out = Vec::new();
     b.scoped(&mut out, |b, out| {
         opening(b, out);
-        let studies_rules = b.choose.chance(RULE_STUDY_PERCENT);
-        while b.has_room() {
-            if !(studies_rules && rules::counted_instance(b, out)) {
-                b.statement(out);
-            }
-        }
+        middle(b, out);
     });
     let sum = b.scope.sum.map(Var::get);
     out.extend(sum.clone().map(Expr::printed));

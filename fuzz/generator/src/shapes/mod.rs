@@ -23,6 +23,8 @@ mod traits;
 mod values;
 mod vectors;
 
+pub(crate) use main_function::{main, main_of_blocks};
+
 use crate::build::{Catalog, Entry, StatementShape, ValueShape};
 use crate::features::Feature::*;
 use rxc::Edition;
@@ -35,7 +37,6 @@ pub(crate) fn catalog(edition: Edition) -> &'static Catalog {
 }
 
 const CATALOG_2025: Catalog = Catalog {
-    main: main_function::body,
     statements: &[FLAT_STATEMENTS, NESTING_STATEMENTS],
     flat_statements: &[FLAT_STATEMENTS],
     last_resort: statements::variable,

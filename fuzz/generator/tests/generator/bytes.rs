@@ -52,3 +52,44 @@ fn the_size_setting_is_followed() {
         assert!((size * 3 / 4..size * 5 / 4 + 500).contains(&mean), "{mean} tokens for {size}");
     }
 }
+
+/// A frame and four blocks.
+fn genes(index: u64, settings: &Settings) -> Vec<u8> {
+    rxgen::bytes(6, index, settings)[..5 * rxgen::GENE_BYTES].to_vec()
+}
+
+fn of_genes(bytes: &[u8], settings: &Settings) -> rxgen::Program {
+    let genes: Vec<&[u8]> = bytes.chunks(rxgen::GENE_BYTES).collect();
+    rxgen::generate_from_genes(genes[0], &genes[1..], settings)
+}
+
+#[test]
+fn any_genes_give_a_valid_program() {
+    for (index, edition) in (0..400).zip([rxc::Edition::E2025, rxc::Edition::E2026].repeat(200)) {
+        let settings =
+            Settings { edition, size: 200, ..settings(Features::all(), Some(Xlen::X64)) };
+        let program = of_genes(&genes(index, &settings), &settings);
+        let tree = rxc::analyze_as(&program.source, edition, Xlen::X64).unwrap();
+        let run = rxc::interp::run_tree(&tree, &program.input, Default::default());
+        assert_eq!(
+            (run.output, run.stop),
+            (program.output, rxc::interp::Stop::Exit(program.exit_code))
+        );
+    }
+}
+
+#[test]
+fn one_changed_byte_of_a_gene_keeps_most_lines() {
+    let settings = Settings { size: 200, ..settings(Features::all(), None) };
+    let kept_percent = |index: u64| {
+        let mut bytes = genes(index, &settings);
+        let before = of_genes(&bytes, &settings).source;
+        bytes[index as usize % (5 * rxgen::GENE_BYTES)] ^= 0x55;
+        let after = of_genes(&bytes, &settings).source;
+        let kept = before.lines().filter(|&line| after.lines().any(|other| other == line));
+        (before != after).then(|| 100 * kept.count() / before.lines().count())
+    };
+    let mut kept: Vec<usize> = (0..180).filter_map(kept_percent).collect();
+    kept.sort();
+    assert!(kept.len() > 90 && kept[kept.len() / 2] >= 80, "{kept:?}");
+}
