@@ -2,6 +2,4 @@
 
 #![no_main]
 
-use rxfuzz::fuzz_targets::{DIFFERENTIAL, Generated};
-
-libfuzzer_sys::fuzz_target!(|program: Generated<DIFFERENTIAL>| program.check());
+rxfuzz::fuzz_target!(rxfuzz::FuzzTarget::differential());

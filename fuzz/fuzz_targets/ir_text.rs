@@ -2,8 +2,6 @@
 
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    if let Ok(text) = std::str::from_utf8(bytes) {
-        rxfuzz::fuzz_targets::ir_text(text);
-    }
-});
+const SEEDS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../corpus/seeds/ir_text");
+
+rxfuzz::fuzz_target!(rxfuzz::FuzzTarget::ir_text().with_seeds(SEEDS));

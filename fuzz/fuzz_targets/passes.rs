@@ -2,6 +2,4 @@
 
 #![no_main]
 
-use rxfuzz::fuzz_targets::{Generated, PASSES};
-
-libfuzzer_sys::fuzz_target!(|program: Generated<PASSES>| program.check());
+rxfuzz::fuzz_target!(rxfuzz::FuzzTarget::passes());

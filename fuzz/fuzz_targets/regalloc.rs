@@ -2,6 +2,4 @@
 
 #![no_main]
 
-use rxfuzz::fuzz_targets::{Generated, REGALLOC};
-
-libfuzzer_sys::fuzz_target!(|program: Generated<REGALLOC>| program.check());
+rxfuzz::fuzz_target!(rxfuzz::FuzzTarget::regalloc());

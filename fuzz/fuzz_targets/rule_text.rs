@@ -2,8 +2,6 @@
 
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    if let Ok(text) = std::str::from_utf8(bytes) {
-        rxfuzz::fuzz_targets::rule_text(text);
-    }
-});
+const SEEDS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../corpus/seeds/rule_text");
+
+rxfuzz::fuzz_target!(rxfuzz::FuzzTarget::rule_text().with_seeds(SEEDS));

@@ -5,21 +5,21 @@
 //! The parent process runs the campaign, and reduces the first failure of each kind and culprit
 //! to a *finding*.
 //!
-//! [`main_with_passes`] is the whole `rxfuzz` command, and [`fuzz_targets`] is the logic of the
-//! cargo-fuzz targets.
+//! [`main_with_passes`] is the whole `rxfuzz` command, and [`fuzz_target!`] is a whole target
+//! for `cargo fuzz`.
 
 #![warn(missing_docs)]
 
 mod bench;
 mod blame;
 mod campaign;
+mod cargo_fuzz;
 mod cases;
 mod check;
 mod cli;
 mod draw;
 mod engines;
 mod findings;
-pub mod fuzz_targets;
 mod host;
 mod pool;
 mod reduce;
@@ -29,4 +29,7 @@ mod subjects;
 mod syntax;
 mod trial;
 
+pub use cargo_fuzz::FuzzTarget;
 pub use cli::main_with_passes;
+#[doc(hidden)]
+pub use mimalloc::MiMalloc;

@@ -11,6 +11,8 @@ use std::hint::black_box;
 use std::process::{Command, ExitCode};
 
 const FAULT: &str = "RXFUZZ_TEST_FAULT";
+/// With this set too, it is a fuzz target with that pass.
+const AS_TARGET: &str = "RXFUZZ_TEST_TARGET";
 
 /// A name, the pass, and the kind and culprit of the finding that it must lead to.
 type Planted = (&'static str, fn(&mut Function, &mut Context), Option<[&'static str; 2]>);
@@ -124,12 +126,53 @@ fn campaign(fault: &str, expected: Option<[&str; 2]>) {
     let finding = finding.unwrap_or_else(|| panic!("{errors}"));
     assert!(finding["count"].as_u64() > Some(1), "{finding}");
     assert!(finding["reduced_lines"].as_u64() <= Some(12), "{finding}");
+
+    let mut shell = Command::new("sh");
+    let again = shell.args(["-c", finding["command"].as_str().unwrap()]).env(FAULT, fault).output();
+    assert!(String::from_utf8_lossy(&again.unwrap().stdout).contains(culprit), "{finding}");
+}
+
+/// Plays libFuzzer: mutates until the target panics, and leaves the input in `crash-1`.
+fn fuzz(pass: Pass) {
+    let target = rxfuzz::FuzzTarget::passes().with_passes(&[pass]);
+    target.start();
+    let (mut data, mut size) = ([0; 4096], 0);
+    for seed in 0..500 {
+        size = target.mutate(&mut data, size, 4096, seed).unwrap();
+        std::fs::write("crash-1", &data[..size]).unwrap();
+        target.check(&data[..size]);
+    }
+}
+
+fn fuzz_target(fault: &str, culprit: &str) {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |arguments: &str| {
+        let mut command = Command::new(std::env::current_exe().unwrap());
+        command
+            .args(arguments.split(' '))
+            .current_dir(&folder)
+            .env(FAULT, fault)
+            .env(AS_TARGET, "");
+        let output = command.output().unwrap();
+        (output.status.code(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+    };
+    let (_, crash) = run("-artifact_prefix=./");
+    assert!(crash.contains("ARTIFACT -- reduce"), "{crash}");
+    let (status, notes) = run("-artifact_prefix=./ reduce -o small.rx crash-1");
+    assert!(status == Some(0) && notes.contains(culprit), "{notes}");
+    let small = std::fs::read_to_string(folder.path().join("small.rx")).unwrap();
+    assert!(small.lines().count() <= 12, "{small}");
+    assert_eq!(run("replay small.rx").0, Some(1));
 }
 
 fn main() -> ExitCode {
     if let Ok(fault) = std::env::var(FAULT) {
         let &(_, run, _) = PLANTED.iter().find(|planted| planted.0 == fault).unwrap();
         let pass = Pass { name: "planted", needs: &[], run: Run::Function(run) };
+        if std::env::var_os(AS_TARGET).is_some() {
+            fuzz(pass);
+            return ExitCode::SUCCESS;
+        }
         return rxfuzz::main_with_passes(&[pass]);
     }
     let test = |(fault, _, expected): Planted| {
@@ -138,5 +181,12 @@ fn main() -> ExitCode {
             Ok(())
         })
     };
-    libtest_mimic::run(&Arguments::from_args(), PLANTED.map(test).into()).exit_code()
+    let mut tests = Vec::from(PLANTED.map(test));
+    tests.extend(["wrong_value", "panic"].map(|fault| {
+        Trial::test(format!("{fault}_in_a_fuzz_target"), move || {
+            fuzz_target(fault, "pass planted");
+            Ok(())
+        })
+    }));
+    libtest_mimic::run(&Arguments::from_args(), tests).exit_code()
 }

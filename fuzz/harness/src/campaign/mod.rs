@@ -7,16 +7,17 @@
 mod folder;
 mod prepare;
 mod progress;
+mod shard;
 mod summary;
 mod triage;
 
 pub(crate) use folder::Folder;
-pub(crate) use prepare::probe_subject;
-pub(crate) use summary::{Campaign, SUMMARY_FILE, Sample, Shard, Summary};
+pub(crate) use shard::{Part, Shard};
+pub(crate) use summary::{Campaign, SUMMARY_FILE, Sample, Summary};
 
 use crate::check::Fuzzed;
 use crate::draw::Recipe;
-use crate::findings::Known;
+use crate::findings::{Finding, Known, Replayer};
 use crate::pool::{Interrupted, Pool};
 use crate::trial::Failure;
 use anyhow::Result;
@@ -31,6 +32,7 @@ pub(crate) struct Runner<'a> {
     pool: &'a Pool,
     folder: &'a Folder,
     known: Known,
+    replayer: Replayer,
     summary: Summary,
     /// When the campaign would have begun, had it run without a break.
     start: Instant,
@@ -48,6 +50,7 @@ impl<'a> Runner<'a> {
         pool: &'a Pool,
         folder: &'a Folder,
         known: Known,
+        replayer: Replayer,
         summary: Summary,
         patience: Duration,
     ) -> Runner<'a> {
@@ -56,6 +59,7 @@ impl<'a> Runner<'a> {
             pool,
             folder,
             known,
+            replayer,
             start: Instant::now().checked_sub(elapsed).unwrap_or_else(Instant::now),
             earlier_cpu_seconds: summary.cpu_seconds,
             patience,
@@ -79,6 +83,7 @@ impl<'a> Runner<'a> {
         if !self.summary.prepared {
             self.prepare()?;
         }
+        self.finish_reductions()?;
         let is_done = |runner: &Runner| stop_at_first && runner.summary.new_findings() > 0;
         while !is_done(self) && self.programs_left() > 0 && self.has_time_for_a_round() {
             for (recipe, fuzzed) in self.round() {
@@ -86,6 +91,7 @@ impl<'a> Runner<'a> {
                     break;
                 }
                 self.enter(recipe, fuzzed?)?;
+                self.pool.heed_interruption()?;
             }
             self.save()?;
         }
@@ -98,7 +104,8 @@ impl<'a> Runner<'a> {
             let recipe = self.recipe(self.summary.position + offset);
             (recipe.clone(), self.pool.fuzz(recipe))
         };
-        let is_news = |failure: &Failure| self.position_of(failure).is_none();
+        let is_news =
+            |failure: &Failure| self.summary.findings.get(&Finding::id_of(failure)).is_none();
         self.pool.in_order(self.programs_left(), fuzz, |(_, result)| match result {
             Ok(Fuzzed { failure: Some(failed), .. }) if is_news(&failed.1) => true,
             Ok(_) => Instant::now() >= end,
@@ -167,7 +174,7 @@ impl<'a> Runner<'a> {
         let summary = &mut self.summary;
         summary.seconds = self.start.elapsed().as_secs_f64();
         summary.cpu_seconds = self.earlier_cpu_seconds + cpu.as_secs_f64();
-        for finding in &mut summary.findings {
+        for finding in summary.findings.iter_mut() {
             finding.known = self.known.contains(&finding.id);
         }
         // Samples thin out with time, so a long campaign has few more than a short one.

@@ -1,49 +1,17 @@
 //! What comes before the first program: probing a subject, and trying the known findings again.
 
 use super::Runner;
-use crate::pool::Pool;
+use crate::findings::Ledger;
 use crate::subjects::Subject;
-use crate::trial::{Engine, Expect, Kind, Trial, Verdict};
-use anyhow::{Result, bail};
+use crate::trial::{Engine, Kind, Trial, Verdict};
+use anyhow::Result;
 use rxc::opt::{PASSES, Pass};
-use rxgen::{Feature, Probe};
-use std::time::{Duration, Instant};
-
-/// Our own compiler takes about a millisecond over a candidate.
-const OWN_PATIENCE: Duration = Duration::from_millis(100);
-
-/// Makes sure that a subject, if there is one, can handle a trivial program. Returns a time limit
-/// that is ample for each step of a small one.
-pub(crate) fn probe_subject(pool: &Pool) -> Result<Duration> {
-    let Some(subject) = &pool.setup.subject else { return Ok(OWN_PATIENCE) };
-    let trial = probe_trial(Probe::trivial(subject.edition), subject);
-    let start = Instant::now();
-    if let Some(failure) = pool.check(&trial)?.verdict.into_failure() {
-        bail!(
-            "the subject fails on a trivial program; check the commands in {}\n{}: {}\n\nThe program:\n{}",
-            subject.path.display(),
-            failure.kind(),
-            failure.symptom.detail,
-            trial.source.trim_end()
-        );
-    }
-    Ok(4 * start.elapsed() + Duration::from_millis(200))
-}
-
-fn probe_trial(probe: Probe, subject: &Subject) -> Trial {
-    Trial {
-        input: probe.input.into(),
-        edition: subject.edition,
-        engines: vec![Engine::Subject],
-        portable: true,
-        ..Trial::new(probe.source, Expect::answer(probe.output, probe.exit_code), subject.target)
-    }
-}
+use rxgen::Feature;
 
 impl Runner<'_> {
     /// Nothing is saved until all is done, so a campaign that resumes counts nothing twice.
     pub(super) fn prepare(&mut self) -> Result<()> {
-        self.summary.findings.clear();
+        self.summary.findings = Ledger::default();
         self.summary.fixed.clear();
         self.summary.unsupported.clear();
         match &self.pool.setup.subject {
@@ -59,6 +27,7 @@ impl Runner<'_> {
         if self.summary.shards[0].index == 1 {
             self.retry_known()?;
         }
+        self.pool.heed_interruption()?;
         self.summary.prepared = true;
         self.save()
     }
@@ -69,7 +38,8 @@ impl Runner<'_> {
         let wanted = self.summary.campaign.plan.features;
         let features: Vec<Feature> = wanted.iter().collect();
         let probe = |number: u64| {
-            let trial = probe_trial(features[number as usize].probe(subject.edition), subject);
+            let probe = features[number as usize].probe(subject.edition);
+            let trial = Trial::of_probe(probe, Engine::Subject, subject.edition, subject.target);
             self.pool.check(&trial).map(|checked| (trial, checked.verdict.into_failure()))
         };
         let results = self.pool.in_order(features.len() as u64, probe, Result::is_err);

@@ -1,15 +1,15 @@
 //! `summary.json`: the result of a campaign, and also all that resuming it takes.
 
+use super::{Part, Shard};
 use crate::check::Tally;
 use crate::draw::Plan;
-use crate::findings::Finding;
+use crate::findings::{Finding, Ledger};
 use crate::host::{read_json, write_atomically};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
-use std::str::FromStr;
 
 pub(crate) const SUMMARY_FILE: &str = "summary.json";
 const FORMAT: u32 = 1;
@@ -24,7 +24,7 @@ pub(crate) struct Summary {
     pub cpu_seconds: f64,
     #[serde(default)]
     pub health: Health,
-    pub findings: Vec<Finding>,
+    pub findings: Ledger,
     /// The known findings that no longer occur.
     pub fixed: Vec<String>,
     /// The features that a subject lacks, each with the failure of its probe.
@@ -32,6 +32,9 @@ pub(crate) struct Summary {
     pub campaign: Campaign,
     /// One, or after a merge all that were there.
     pub shards: Vec<Shard>,
+    /// After a merge, the runs that it counts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub merged: Vec<Part>,
     pub missing_shards: Vec<u64>,
     /// Whether this is a merge that is incomplete only for lack of those.
     #[serde(default)]
@@ -56,35 +59,11 @@ pub(crate) struct Campaign {
     pub setup: String,
 }
 
-/// Shard `index` of `count` takes every `count`th program. Shards count from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Shard {
-    pub index: u64,
-    pub count: u64,
-}
-
-impl Shard {
-    fn checked(self) -> Result<Shard> {
-        ensure!((1..=self.count).contains(&self.index), "shards count from 1 to N");
-        ensure!(self.count <= 1_000_000, "a campaign has at most a million shards");
-        Ok(self)
-    }
-
-    pub fn program_at(self, position: u64) -> u64 {
-        position * self.count + self.index - 1
-    }
-
-    pub fn share_of(self, programs: u64) -> u64 {
-        programs.saturating_sub(self.index - 1).div_ceil(self.count)
-    }
-}
-
-impl FromStr for Shard {
-    type Err = anyhow::Error;
-
-    fn from_str(text: &str) -> Result<Shard> {
-        let (index, count) = text.split_once('/').context("expected I/N, such as 1/4")?;
-        Shard { index: index.parse()?, count: count.parse()? }.checked()
+impl Campaign {
+    /// Whether both give the same compiler the same program at each index.
+    pub fn draws_like(&self, other: &Campaign) -> bool {
+        let programs = |plan: &Plan| Plan { engines: Vec::new(), ..plan.clone() };
+        self.setup == other.setup && programs(&self.plan) == programs(&other.plan)
     }
 }
 
@@ -117,11 +96,12 @@ impl Summary {
             seconds: 0.0,
             cpu_seconds: 0.0,
             health: Health::default(),
-            findings: Vec::new(),
+            findings: Ledger::default(),
             fixed: Vec::new(),
             unsupported: BTreeMap::new(),
             campaign,
             shards: vec![shard],
+            merged: Vec::new(),
             missing_shards: Vec::new(),
             only_lacks_shards: false,
             prepared: false,
@@ -136,10 +116,10 @@ impl Summary {
         let summary: Summary = read_json(&path)?;
         ensure!(summary.format == FORMAT, "{}: unknown format {}", path.display(), summary.format);
         ensure!(!summary.shards.is_empty(), "{}: no shard is named", path.display());
-        for shard in &summary.shards {
+        for shard in summary.shards.iter().chain(summary.merged.iter().map(|part| &part.shard)) {
             shard.checked().with_context(|| path.display().to_string())?;
         }
-        for Finding { id, .. } in &summary.findings {
+        for Finding { id, .. } in summary.findings.iter() {
             let is_plain = !id.is_empty() && id.chars().all(|c| c.is_ascii_alphanumeric());
             ensure!(is_plain, "{}: `{id}` is not the id of a finding", path.display());
         }
@@ -147,6 +127,11 @@ impl Summary {
     }
 
     pub fn save(&mut self, folder: &Path) -> Result<()> {
+        self.update_health();
+        write_atomically(&folder.join(SUMMARY_FILE), serde_json::to_string_pretty(self)? + "\n")
+    }
+
+    pub fn update_health(&mut self) {
         let per = |part: u64, whole: f64| if whole > 0.0 { part as f64 / whole } else { 0.0 };
         let fired = |counts: &BTreeMap<String, u64>| counts.values().filter(|&&n| n > 0).count();
         let tally = &self.tally;
@@ -160,7 +145,22 @@ impl Summary {
             passes_fired: fired(&tally.passes),
             rules_fired: fired(&tally.rules),
         };
-        write_atomically(&folder.join(SUMMARY_FILE), serde_json::to_string_pretty(self)? + "\n")
+    }
+
+    /// The runs that it counts.
+    pub fn parts(&self) -> Vec<Part> {
+        let part = |&shard: &Shard| {
+            let position = match self.campaign.count {
+                Some(count) if self.shards.len() > 1 => shard.share_of(count),
+                _ => self.position / self.shards.len() as u64,
+            };
+            Part { campaign: self.campaign.clone(), shard, position }
+        };
+        if self.merged.is_empty() {
+            self.shards.iter().map(part).collect()
+        } else {
+            self.merged.clone()
+        }
     }
 
     /// Whether it had programs to check, and came to its end without one.
@@ -212,23 +212,6 @@ impl fmt::Display for Summary {
         match (self.new_findings(), self.findings.len()) {
             (_, 0) => write!(f, "no findings"),
             (new, all) => write!(f, "findings: {new} new, {} known", all - new),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn shards_split_any_count_exactly() {
-        for (programs, count) in [(0, 3), (2, 5), (10, 3), (12, 4)] {
-            let indices =
-                |shard: Shard| (0..shard.share_of(programs)).map(move |p| shard.program_at(p));
-            let mut all: Vec<u64> =
-                (1..=count).flat_map(|index| indices(Shard { index, count })).collect();
-            all.sort();
-            assert_eq!(all, (0..programs).collect::<Vec<_>>());
         }
     }
 }

@@ -2,80 +2,87 @@
 
 use super::Runner;
 use crate::draw::Recipe;
-use crate::findings::{Finding, replay_command};
+use crate::findings::{Finding, Identity};
 use crate::reduce::{Diagnosis, diagnose};
-use crate::syntax::Constructs;
-use crate::trial::{Engine, Failure, Kind, Trial};
+use crate::trial::{Failure, GENERATED_STEPS, Kind, Trial};
 use anyhow::Result;
+use rxc::target::Target;
 use std::time::{Duration, Instant};
 
 const REDUCTION_LIMIT: Duration = Duration::from_secs(120);
 /// How far a reduction on our own compiler may run past the campaign's end.
 const GRACE: Duration = Duration::from_secs(5);
 
-/// Whether only the reduced program can tell which bug this is.
-fn is_opaque(failure: &Failure) -> bool {
-    failure.engine == Engine::Subject && failure.kind() != Kind::AcceptsInvalid
-}
-
 impl Runner<'_> {
-    /// Where the summary has this failure's finding already.
-    pub(super) fn position_of(&self, failure: &Failure) -> Option<usize> {
-        let id = Finding::id_of(failure);
-        self.summary.findings.iter().position(|finding| finding.id == id)
-    }
-
-    /// Where the summary has a subject's finding of this kind whose constructs are all among these.
-    fn position_within(&self, failure: &Failure, present: &Constructs) -> Option<usize> {
-        let findings = self.summary.findings.iter().enumerate();
-        let alike = findings.filter(|(_, it)| it.kind == failure.kind());
-        let sizes = alike.filter_map(|(position, it)| {
-            let constructs = it.constructs.as_ref().filter(|known| known.is_within(present))?;
-            Some((constructs.len(), position))
-        });
-        sizes.max().map(|(_, position)| position)
-    }
-
     pub(super) fn triage(
         &mut self,
         trial: &Trial,
         failure: &Failure,
         origin: Option<Recipe>,
     ) -> Result<()> {
-        if let Some(position) = self.position_of(failure) {
-            self.summary.findings[position].count += 1;
+        if self.summary.findings.count(&Finding::id_of(failure), 1) {
             return Ok(());
         }
-        let start = Instant::now();
+        self.pool.confirm_reference(trial, failure)?;
         let grace = if self.pool.setup.subject.is_some() { Duration::ZERO } else { GRACE };
-        let limit = start + REDUCTION_LIMIT;
+        let limit = Instant::now() + REDUCTION_LIMIT;
         let deadline = self.deadline().map_or(limit, |end| limit.min(end + grace));
+        let (finding, diagnosis) = self.investigate(trial, failure, deadline)?;
+        self.file(Finding { origin, ..finding }, trial, &diagnosis)
+    }
+
+    /// Does again each reduction that a signal cut short, whatever is left of the campaign's time.
+    pub(super) fn finish_reductions(&mut self) -> Result<()> {
+        let waiting = self.summary.findings.iter().filter(|it| it.awaits_reduction());
+        for earlier in waiting.cloned().collect::<Vec<_>>() {
+            let plan = &self.summary.campaign.plan;
+            let trial = Trial {
+                portable: plan.is_portable(),
+                steps: GENERATED_STEPS,
+                thorough: earlier.kind == Kind::InvalidIr,
+                ..earlier.original(&self.folder.path)?.trial(Target::RV64IM, &plan.engines)
+            };
+            // One that does not show again stays as it is.
+            let failure = self.pool.check(&trial)?.verdict.into_failure();
+            let Some(failure) = failure.filter(|it| it.kind() == earlier.kind) else { continue };
+            let (finding, diagnosis) =
+                self.investigate(&trial, &failure, Instant::now() + REDUCTION_LIMIT)?;
+            self.pool.heed_interruption()?;
+            let is_renamed = finding.id != earlier.id;
+            let Finding { count, detect_seconds, origin, .. } = earlier.clone();
+            self.summary.findings.remove(&earlier.id);
+            self.file(Finding { count, detect_seconds, origin, ..finding }, &trial, &diagnosis)?;
+            self.save()?;
+            if is_renamed {
+                earlier.remove_folder(&self.folder.path)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Reduces and names a failure.
+    fn investigate(
+        &mut self,
+        trial: &Trial,
+        failure: &Failure,
+        deadline: Instant,
+    ) -> Result<(Finding, Diagnosis)> {
+        let start = Instant::now();
         self.progress.announce(format!("reducing {} in {}", failure.kind(), failure.culprit));
-        let Diagnosis { reduced, mut failure, evidence } =
-            diagnose(self.pool, trial, failure, self.patience, deadline)?;
+        let diagnosis = diagnose(self.pool, trial, failure, self.patience, deadline)?;
         self.longest_reduction = self.longest_reduction.max(start.elapsed());
-
-        let mut constructs =
-            is_opaque(&failure).then(|| Constructs::of(&reduced.trial.source, trial.edition));
-        let alike = constructs.as_ref().and_then(|present| self.position_within(&failure, present));
-        if constructs.take_if(|_| !reduced.is_minimal).is_some() {
-            failure.culprit = "subject, on unreduced code".to_owned();
-        } else if let Some(present) = &constructs {
-            failure.culprit = format!("subject, on {present}");
-        }
-        if let Some(position) = self.position_of(&failure).or(alike) {
-            self.summary.findings[position].count += 1;
-            return Ok(());
-        }
-
+        let (reduced, reduction_ended) = (&diagnosis.reduced, !self.pool.is_interrupted());
+        let unfinished = if reduction_ended { "unreduced code" } else { "code yet to be reduced" };
+        let Identity { culprit, constructs } = self.summary.findings.identify(
+            &diagnosis.failure,
+            &reduced.trial,
+            (!reduced.is_minimal).then_some(unfinished),
+        );
+        let failure = Failure { culprit, ..diagnosis.failure.clone() };
         let id = Finding::id_of(&failure);
         let path = Finding::folder_of(&id).join("reduced.rx");
         let finding = Finding {
-            command: replay_command(
-                &self.folder.path.join(&path),
-                failure.engine,
-                &self.pool.setup,
-            ),
+            command: self.replayer.command(&self.folder.path.join(&path), &failure),
             known: self.known.contains(&id),
             id,
             kind: failure.kind(),
@@ -88,12 +95,20 @@ impl Runner<'_> {
             reduce_seconds: start.elapsed().as_secs_f64(),
             reduced_lines: reduced.trial.source.lines().count(),
             fully_reduced: reduced.is_minimal,
+            reduction_ended,
             constructs,
-            origin,
+            origin: None,
         };
-        finding.write_folder(&self.folder.path, trial, &reduced.trial, &evidence)?;
-        self.progress.announce(&finding);
-        self.summary.findings.push(finding);
+        Ok((finding, diagnosis))
+    }
+
+    fn file(&mut self, finding: Finding, original: &Trial, diagnosis: &Diagnosis) -> Result<()> {
+        if self.summary.findings.get(&finding.id).is_none() {
+            let Diagnosis { reduced, evidence, .. } = diagnosis;
+            finding.write_folder(&self.folder.path, original, &reduced.trial, evidence)?;
+            self.progress.announce(&finding);
+        }
+        self.summary.findings.enter(finding);
         Ok(())
     }
 }

@@ -1,9 +1,12 @@
 //! Cases on disk: `NAME.rx`, with optional `NAME.in` and `NAME.out`.
 
+mod destination;
 mod replay;
 
+pub(crate) use destination::Destination;
 pub(crate) use replay::replay;
 
+use crate::host::Files;
 use crate::trial::{Engine, Expect, Trial};
 use anyhow::{Context, Result, bail};
 use rxc::Edition;
@@ -38,15 +41,21 @@ impl Case {
 
     /// The case is in `edition` unless it says otherwise.
     pub fn load(path: &Path, edition: Edition) -> Result<Case> {
+        Case::load_under(path, path, edition)
+    }
+
+    /// As `load`, for a case that `find` has found under `root`.
+    pub fn load_under(root: &Path, path: &Path, edition: Edition) -> Result<Case> {
         let source = rxc::source::read_file(path, rxc::limits::MAX_SOURCE_BYTES)
             .with_context(|| path.display().to_string())?;
         let input = read_optional(&path.with_extension("in"))?.unwrap_or_default();
         let output = read_optional(&path.with_extension("out"))?;
-        let expect = without_detours(path)?
-            .iter()
-            .rev()
-            .find_map(|folder| expectation(folder.to_str()?))
-            .unwrap_or(Expect::Runs { exit: output.as_ref().map(|_| 0), output });
+        // An answer that is written down says more than the name of a folder.
+        let expect = match (expectation_by_folder(root, path)?, output) {
+            (Some(expect), None) => expect,
+            (Some(Expect::Rejected), Some(output)) if output.is_empty() => Expect::Rejected,
+            (_, output) => Expect::Runs { exit: output.as_ref().map(|_| 0), output },
+        };
         let mut case = Case { source, input, expect, edition, target: None, passes: None };
         for setting in header(&case.source).unwrap_or_default().to_owned().split_whitespace() {
             case.set(setting).with_context(|| format!("{}:1: `{setting}`", path.display()))?;
@@ -63,13 +72,15 @@ impl Case {
             }
             Some(("exit", code)) => {
                 let code = code.parse::<i32>().context("expected a number")? as u8;
-                if let Expect::Runs { exit, .. } = &mut self.expect {
-                    *exit = Some(code);
+                match &mut self.expect {
+                    Expect::Runs { exit, .. } => *exit = Some(code),
+                    other => *other = Expect::Runs { output: None, exit: Some(code) },
                 }
             }
             Some(("expect", what)) => {
                 self.expect = expectation(what).context("expected `accept` or `reject`")?;
             }
+            Some((destination::STAMP, _)) => {}
             _ => bail!("the settings are edition=, target=, exit=, passes= and expect="),
         }
         Ok(())
@@ -88,23 +99,36 @@ impl Case {
         }
     }
 
-    /// Writes `path` and the files beside it. Whatever is not a default goes in the first line.
-    pub fn save(&self, path: &Path) -> Result<()> {
-        let write = |path: &Path, bytes: &[u8]| {
-            fs::write(path, bytes).with_context(|| format!("cannot write {}", path.display()))
-        };
-        write(path, self.text().as_bytes())?;
-        write(&path.with_extension("in"), &self.input)?;
-        let output = match &self.expect {
-            Expect::Runs { output: Some(output), .. } => output.as_slice(),
-            Expect::Runs { .. } | Expect::Unknown => return Ok(()),
-            Expect::Rejected | Expect::Compiles => &[],
-        };
-        write(&path.with_extension("out"), output)
+    /// `path` and the files beside it. Whatever is not a default goes in the first line.
+    pub fn files(&self, path: &Path) -> Files {
+        self.files_with(path, None)
+    }
+
+    fn files_with(&self, path: &Path, setting: Option<String>) -> Files {
+        let mut files = Files::default();
+        files.add(path.to_owned(), self.text_with(setting));
+        files.add(path.with_extension("in"), self.input.as_slice());
+        if let Some(output) = self.output() {
+            files.add(path.with_extension("out"), output);
+        }
+        files
+    }
+
+    /// What goes in the `.out` file, if there is one.
+    fn output(&self) -> Option<&[u8]> {
+        match &self.expect {
+            Expect::Runs { output, .. } => output.as_deref(),
+            Expect::Unknown => None,
+            Expect::Rejected | Expect::Compiles => Some(&[]),
+        }
     }
 
     /// The source under a first line that states the settings.
     pub fn text(&self) -> String {
+        self.text_with(None)
+    }
+
+    fn text_with(&self, setting: Option<String>) -> String {
         let expectation = match self.expect {
             Expect::Rejected => Some("expect=reject".to_owned()),
             Expect::Compiles => Some("expect=accept".to_owned()),
@@ -116,7 +140,7 @@ impl Case {
         let target = self.target.map(|target| format!("target={target}"));
         let passes = self.passes.as_ref().map(|names| format!("passes={}", names.join(",")));
         let settings: Vec<String> =
-            [edition, target, passes, expectation].into_iter().flatten().collect();
+            [edition, target, passes, expectation, setting].into_iter().flatten().collect();
         let body = match header(&self.source) {
             Some(_) => self.source.split_once('\n').map_or("", |(_, body)| body),
             None => &self.source,
@@ -140,6 +164,21 @@ impl From<&Trial> for Case {
             passes: trial.passes.clone(),
         }
     }
+}
+
+/// What the nearest folder named `accept` or `reject` asks for. Of those above `root`, only the one
+/// that holds the case counts, or that holds its edition's folder: the others are named by chance.
+fn expectation_by_folder(root: &Path, path: &Path) -> io::Result<Option<Expect>> {
+    let (root, path) = (without_detours(root)?, without_detours(path)?);
+    for folder in path.ancestors().skip(1) {
+        let name = folder.file_name().unwrap_or_default().to_string_lossy();
+        let is_last = name.parse::<Edition>().is_err()
+            && !folder.parent().is_some_and(|above| above.starts_with(&root));
+        if is_last || expectation(&name).is_some() {
+            return Ok(expectation(&name));
+        }
+    }
+    Ok(None)
 }
 
 /// The absolute path, without the folders that a `..` leaves again.

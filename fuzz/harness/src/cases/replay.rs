@@ -2,7 +2,7 @@
 
 use super::Case;
 use crate::pool::Pool;
-use crate::trial::{Engine, Kind, Trial, Verdict};
+use crate::trial::{Engine, Expect, Kind, Trial, Verdict};
 use anyhow::{Result, ensure};
 use rxc::target::Target;
 use serde::Serialize;
@@ -22,6 +22,8 @@ pub(crate) struct Replayed {
 struct Outcome {
     name: String,
     target: String,
+    /// `run`, `accept` or `reject`.
+    expect: &'static str,
     verdict: &'static str,
     kind: Option<Kind>,
     culprit: Option<String>,
@@ -43,10 +45,10 @@ pub(crate) fn replay(
         let found = Case::find(path)?;
         ensure!(!found.is_empty(), "{} holds no .rx file", path.display());
         cases += found.len();
-        for path in found {
-            let case = Case::load(&path, pool.setup.edition)?;
+        for found in found {
+            let case = Case::load_under(path, &found, pool.setup.edition)?;
             let targets = &targets[..if case.target.is_some() { 1 } else { targets.len() }];
-            let name = path.display().to_string();
+            let name = found.display().to_string();
             trials
                 .extend(targets.iter().map(|&target| (name.clone(), case.trial(target, engines))));
         }
@@ -58,6 +60,7 @@ pub(crate) fn replay(
             Verdict::Passed => ("passed", None, None, None),
             Verdict::Unfit(reason) => ("failed", None, None, Some(reason)),
             Verdict::Failed(failure) => {
+                pool.confirm_reference(trial, &failure)?;
                 let detail = format!("{}: {}", failure.engine, failure.symptom.detail);
                 ("failed", Some(failure.kind()), Some(failure.culprit), Some(detail))
             }
@@ -66,6 +69,11 @@ pub(crate) fn replay(
         anyhow::Ok(Outcome {
             name,
             target,
+            expect: match trial.expect {
+                Expect::Rejected => "reject",
+                Expect::Compiles => "accept",
+                Expect::Runs { .. } | Expect::Unknown => "run",
+            },
             verdict,
             kind,
             culprit,
@@ -90,6 +98,12 @@ impl fmt::Display for Replayed {
                 write!(f, ": {kind} in {culprit}")?;
             }
             writeln!(f, "\n    {}", detail.trim_end().replace('\n', "\n    "))?;
+        }
+        let cases = || self.results.chunk_by(|a, b| a.name == b.name);
+        let count = |expect| cases().filter(|runs| runs[0].expect == expect).count();
+        let [run, accept, reject] = ["run", "accept", "reject"].map(count);
+        if accept + reject > 0 {
+            writeln!(f, "{run} to run, {accept} only to compile, {reject} to reject")?;
         }
         write!(f, "{} of {} cases passed", self.passed, self.cases)
     }

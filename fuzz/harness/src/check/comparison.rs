@@ -32,6 +32,7 @@ pub(super) struct Products {
     plain: Option<Module>,
     optimized: Option<Module>,
     code: Option<riscv::Program>,
+    endless: Option<Failure>,
 }
 
 impl Products {
@@ -54,7 +55,8 @@ impl Comparison<'_> {
                 }
             }
         }
-        first.map_or(Ok(()), |failure| Err(failure.into()))
+        // A wrong answer says more.
+        first.or(self.products.endless).map_or(Ok(()), |failure| Err(failure.into()))
     }
 
     /// `None` if the engine cannot answer.
@@ -95,7 +97,8 @@ impl Comparison<'_> {
         let passes = compiler.pipeline(engine)?;
         let attempt = compiler.optimize(&truth.program, &passes, Build::whole(engine));
         self.notes.activity.append(attempt.activity);
-        let Products { plain, optimized, .. } = &mut self.products;
+        let Products { plain, optimized, endless, .. } = &mut self.products;
+        *endless = attempt.endless;
         let kept = if engine == Engine::Ir { plain } else { optimized };
         Ok(attempt.product.map_or_else(Answer::from, |module| {
             let answer = compiler.interpret_ir(engine, &module, truth);

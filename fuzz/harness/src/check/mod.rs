@@ -4,9 +4,11 @@
 mod comparison;
 mod fuzzed;
 mod tally;
+mod text;
 
 pub(crate) use fuzzed::Fuzzed;
 pub(crate) use tally::Tally;
+pub(crate) use text::Reading;
 
 use crate::blame::TestedRules;
 use crate::engines::{
@@ -205,6 +207,7 @@ fn compile_only(compiler: Compiler, program: &Program) -> Result<(), Halt> {
         let module = module.map_err(|symptom| blame(symptom, ir, lowered.last_stage))?;
         let generated = compiler.generate_code(&module, Build::whole(native));
         generated.product.map_err(|symptom| blame(symptom, native, generated.last_stage))?;
+        lowered.endless.map_or(Ok(()), Err)?;
     }
     Ok(())
 }

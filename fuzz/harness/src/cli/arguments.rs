@@ -17,7 +17,8 @@ Examples:
   rxfuzz reduce failing.rx -o small.rx
   rxfuzz report shard-1 shard-2 --out report
 
-Exit status: 0 all is well; 1 a finding or a failed case; 2 wrong usage or an unreadable file.";
+Exit status: 0 all is well; 1 a finding or a failed case; 2 wrong usage or an unreadable file;
+130 interrupted.";
 
 /// Finds, reduces and blames bugs in Rx compilers.
 #[derive(Parser)]
@@ -72,6 +73,9 @@ pub(super) struct Run {
     /// Stop at the first finding that is not known
     #[arg(long)]
     pub stop_at_first: bool,
+    /// If this very campaign has finished in the folder, give its result and do not start anew
+    #[arg(long)]
+    pub keep_finished: bool,
     /// Check only part I of N; all parts need the same --seed
     #[arg(long, value_name = "I/N", default_value = "1/1")]
     pub shard: Shard,
@@ -120,7 +124,7 @@ pub(super) struct Replay {
 pub(super) struct Reduce {
     /// A case, or an artifact of a fuzz target
     pub file: PathBuf,
-    /// Write the case here, with .in and .out beside it [default: print it]
+    /// Write the case here, with .in and .out beside it unless those are taken [default: print it]
     #[arg(short, long, value_name = "OUT")]
     pub output: Option<PathBuf>,
     /// Stop after this time with the best so far
@@ -147,7 +151,7 @@ pub(super) struct Report {
     /// An earlier --quality file; programs that are slower now are flagged
     #[arg(long, value_name = "FILE", requires = "quality")]
     pub earlier_quality: Option<PathBuf>,
-    /// Other steps to list: lines of name, exit status and seconds, separated by tabs
+    /// Other steps to list: lines of name, exit status, seconds and perhaps a log, separated by tabs
     #[arg(long, value_name = "FILE")]
     pub steps: Option<PathBuf>,
 }

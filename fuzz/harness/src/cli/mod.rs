@@ -2,12 +2,19 @@
 
 mod arguments;
 mod commands;
+mod generate;
+mod options;
+mod reduce;
+mod run;
 
+use crate::cargo_fuzz::Mode;
 use crate::host::{note, say};
 use crate::pool::Interrupted;
 use arguments::Arguments;
 use clap::{CommandFactory, Parser};
 use rxc::opt::Pass;
+use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 /// Runs the `rxfuzz` command on this process's arguments, with `passes` added to the compiler.
@@ -30,18 +37,34 @@ use std::process::ExitCode;
 /// }
 /// ```
 pub fn main_with_passes(passes: &[Pass]) -> ExitCode {
-    let Arguments { command, completions } = Arguments::parse();
+    let additions = Additions { passes: passes.to_vec(), ..Additions::default() };
+    main(std::env::args_os().collect(), &additions).into()
+}
+
+/// What this binary has beyond `rxfuzz`.
+#[derive(Default)]
+pub(crate) struct Additions {
+    pub passes: Vec<Pass>,
+    /// The name and the text of each file.
+    pub rules: Vec<(PathBuf, String)>,
+    /// If it is a fuzz target, what it makes of its input.
+    pub mode: Option<Mode>,
+}
+
+/// Returns the exit status.
+pub(crate) fn main(arguments: Vec<OsString>, additions: &Additions) -> u8 {
+    let Arguments { command, completions } = Arguments::parse_from(arguments);
     let result = rxc::limits::with_large_stack(|| match command {
-        Some(command) => commands::execute(command, passes),
+        Some(command) => commands::execute(command, additions),
         None => completions.into_iter().try_for_each(print_completions).map(|()| true),
     });
     match result.unwrap_or_else(|error| Err(error.into())) {
-        Ok(true) => ExitCode::SUCCESS,
-        Ok(false) => ExitCode::from(1),
-        Err(error) if error.is::<Interrupted>() => ExitCode::from(130),
+        Ok(true) => 0,
+        Ok(false) => 1,
+        Err(error) if error.is::<Interrupted>() => 130,
         Err(error) => {
             note(format!("error: {}", format!("{error:#}").trim_start_matches("error: ")));
-            ExitCode::from(2)
+            2
         }
     }
 }

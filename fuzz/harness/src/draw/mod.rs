@@ -1,4 +1,8 @@
-//! From a seed and an index to the trials of one program.
+//! From a seed and an index, or from a guided fuzzer's input, to the trials of one program.
+
+mod guided;
+
+pub(crate) use guided::{Aim, fresh_input, mutated_input};
 
 use crate::host::as_text;
 use crate::syntax::Constructs;
@@ -53,7 +57,7 @@ pub(crate) struct Drawn {
 }
 
 impl Plan {
-    fn is_portable(&self) -> bool {
+    pub fn is_portable(&self) -> bool {
         self.engines.iter().any(|engine| matches!(engine, Engine::Rustc | Engine::Subject))
     }
 
@@ -154,7 +158,7 @@ pub(crate) fn trial_of(program: &Program, target: Target) -> Trial {
 /// A pipeline other than the standard one: either that with passes left out, or any order.
 ///
 /// The standard order hides bugs, since each pass there sees only what earlier ones leave.
-pub(crate) fn draw_passes(bytes: &mut Unstructured, extra: &[Pass]) -> Vec<String> {
+fn draw_passes(bytes: &mut Unstructured, extra: &[Pass]) -> Vec<String> {
     let mut below = |bound: usize| bytes.choose_index(bound).unwrap_or(0);
     let mut names: Vec<&str> = Vec::new();
     if below(3) == 0 {

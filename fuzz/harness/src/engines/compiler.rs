@@ -2,7 +2,7 @@
 
 use super::front_end::{Truth, answer_of};
 use super::{Activity, Announcer, catch_panic};
-use crate::trial::{Answer, Engine, Kind, Symptom, Trial};
+use crate::trial::{Answer, Engine, Failure, Kind, Symptom, Trial};
 use anyhow::Result;
 use rxc::context::Context;
 use rxc::interp::{Limits, run_ir};
@@ -23,6 +23,8 @@ pub(crate) struct Attempt<T> {
     pub activity: Activity,
     /// The pass or stage that ran last.
     pub last_stage: &'static str,
+    /// The first rules that had to be stopped, with their name as a culprit.
+    pub endless: Option<Failure>,
 }
 
 /// What to compile with, and for which engine.
@@ -102,7 +104,12 @@ impl Compiler<'_> {
         let context = Context::new(self.trial.target, self.rules);
         let mut context = context.with_fuel(build.fuel).with_listener(&listener);
         let product = catch_panic(|| work(&mut context)).and_then(|product| product);
-        Attempt { product, activity: Activity::of(&context), last_stage: context.current_pass() }
+        let endless = context.endless_rewritings().first().map(|endless| {
+            let symptom = Symptom::new(Kind::EndlessRewriting, endless.describe(self.rules));
+            symptom.blaming(build.engine, format!("rule {}", self.rules[endless.rules[0]].name))
+        });
+        let (activity, last_stage) = (Activity::of(&context), context.current_pass());
+        Attempt { product, activity, last_stage, endless }
     }
 
     pub fn optimize(&self, program: &Program, passes: &[Pass], build: Build) -> Attempt<Module> {

@@ -20,6 +20,11 @@ impl Stage {
         Stage { engine: Engine::Expected, name: "generator".to_owned(), is_compiling: true }
     }
 
+    /// Anywhere in the check of a fuzzer's text.
+    pub fn text() -> Stage {
+        Stage { engine: Engine::Reference, name: "the compiler".to_owned(), is_compiling: true }
+    }
+
     pub fn blame(&self, symptom: Symptom) -> Failure {
         symptom.blaming(self.engine, &self.name)
     }

@@ -1,6 +1,7 @@
 //! `rxfuzz file`: a finding as a regression test.
 
 use crate::cases::Case;
+use crate::host::is_taken;
 use anyhow::{Context, Result, ensure};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -15,11 +16,14 @@ pub(crate) fn file(folder: &Path, name: &str, corpus: &Path) -> Result<PathBuf> 
     let body: String = body.map(|line| format!("{line}\n")).collect();
     case.source = format!("// Was: {}\n{body}", note.lines().next().unwrap_or_default());
     let path = corpus.join(format!("{name}.rx"));
-    ensure!(!path.exists(), "{} exists already: choose another name", path.display());
-    fs::create_dir_all(corpus).with_context(|| format!("cannot create {}", corpus.display()))?;
-    case.save(&path)?;
-    if case.input.is_empty() {
-        fs::remove_file(path.with_extension("in"))?;
+    for taken in ["rx", "in", "out"].map(|it| path.with_extension(it)) {
+        ensure!(!is_taken(&taken), "{} exists already: choose another name", taken.display());
     }
+    fs::create_dir_all(corpus).with_context(|| format!("cannot create {}", corpus.display()))?;
+    let mut files = case.files(&path);
+    if case.input.is_empty() {
+        files.remove(&path.with_extension("in"));
+    }
+    files.create()?;
     Ok(path)
 }

@@ -1,7 +1,7 @@
 //! `--known`: findings that do not fail a run.
 
+use super::Finding;
 use crate::cases::Case;
-use crate::findings::Finding;
 use crate::trial::Engine;
 use anyhow::{Context, Result};
 use serde::Deserialize;

@@ -7,4 +7,4 @@ mod storage;
 
 pub(crate) use console::{note, say};
 pub(crate) use shell::{Ending, Finished, Scratch, Shell, is_installed, quote};
-pub(crate) use storage::{read_json, replace_folder, write_atomically};
+pub(crate) use storage::{Files, is_taken, read_json, stable_hash, write_atomically};

@@ -3,9 +3,9 @@
 use super::process::{Allowance, Death, Worker};
 use super::usage::Usage;
 use super::{Interrupted, Reply, Request, Setup};
-use crate::check::{Fuzzed, Tally};
-use crate::draw::{Drawn, Recipe};
-use crate::trial::{Checked, Evidence, Expect, Kind, Trial, Verdict};
+use crate::check::{Fuzzed, Reading, Tally};
+use crate::draw::{Aim, Drawn, Recipe};
+use crate::trial::{Checked, Expect, Kind, Trial, Verdict};
 use anyhow::{Result, bail};
 use rxc::target::Target;
 use std::collections::BTreeSet;
@@ -47,6 +47,16 @@ impl Pool {
         Ok(Pool { setup, threads, allowance, workers: Mutex::default(), interrupted })
     }
 
+    /// The CPU time and the bytes that our compiler may use on one program.
+    pub fn limits(&self) -> (Duration, u64) {
+        (self.allowance.cpu, self.allowance.memory_bytes)
+    }
+
+    /// Fails once Ctrl-C or SIGTERM has come.
+    pub fn heed_interruption(&self) -> Result<()> {
+        if self.is_interrupted() { bail!(Interrupted) } else { Ok(()) }
+    }
+
     pub fn is_interrupted(&self) -> bool {
         self.interrupted.load(Ordering::Relaxed)
     }
@@ -76,14 +86,42 @@ impl Pool {
             memory_bytes: self.allowance.memory_bytes
                 / if trial.patience.is_some() { 8 } else { 1 },
         };
-        match self.ask(&request, allowance, !explain)? {
+        self.ask_for_verdict(&request, allowance, !explain)
+    }
+
+    /// `patience` replaces a longer time limit.
+    pub fn check_text(&self, reading: Reading, text: &str, patience: Duration) -> Result<Checked> {
+        let allowance = Allowance { cpu: self.allowance.cpu.min(patience), ..self.allowance };
+        self.ask_for_verdict(&Request::CheckText(reading, text.to_owned()), allowance, true)
+    }
+
+    fn ask_for_verdict(
+        &self,
+        request: &Request,
+        allowance: Allowance,
+        interruptible: bool,
+    ) -> Result<Checked> {
+        match self.ask(request, allowance, interruptible)? {
             Ok(Reply::Checked(checked)) => Ok(checked),
             Ok(_) => bail!("a worker answered another question"),
-            Err(death) => Ok(Checked {
-                verdict: Verdict::Failed(death.failure),
-                skipped: Vec::new(),
-                evidence: Evidence::default(),
-            }),
+            Err(death) => Ok(Verdict::Failed(death.failure).into()),
+        }
+    }
+
+    /// The trial that a fuzz target makes of `input`.
+    pub fn decode(&self, aim: Aim, input: &[u8]) -> Result<Trial> {
+        match self.ask(&Request::Decode(aim, input.to_vec()), self.allowance, true)? {
+            Ok(Reply::Decoded(trial)) => Ok(trial),
+            Ok(_) => bail!("a worker answered another question"),
+            Err(death) => bail!("there is no program to reduce: {}", death.failure),
+        }
+    }
+
+    pub fn is_rust(&self, trial: &Trial) -> Result<bool> {
+        match self.ask(&Request::IsRust(trial.clone()), self.allowance, true)? {
+            Ok(Reply::IsRust(answer)) => Ok(answer),
+            Ok(_) => bail!("a worker answered another question"),
+            Err(_) => Ok(false),
         }
     }
 

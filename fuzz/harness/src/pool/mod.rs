@@ -5,6 +5,7 @@
 
 mod dispatch;
 mod lanes;
+mod probes;
 mod process;
 mod serve;
 mod usage;
@@ -12,8 +13,8 @@ mod usage;
 pub(crate) use dispatch::Pool;
 pub(crate) use serve::serve;
 
-use crate::check::Fuzzed;
-use crate::draw::{Drawn, Recipe};
+use crate::check::{Fuzzed, Reading};
+use crate::draw::{Aim, Drawn, Recipe};
 use crate::engines::Stage;
 use crate::subjects::Subject;
 use crate::trial::{Checked, Trial};
@@ -52,6 +53,11 @@ enum Request {
         trial: Trial,
         explain: bool,
     },
+    /// Draws the trial of a fuzz target's input.
+    Decode(Aim, Vec<u8>),
+    CheckText(Reading, String),
+    /// Whether rustc accepts the trial's program.
+    IsRust(Trial),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -61,6 +67,8 @@ enum Reply {
     Fuzzed(Fuzzed),
     Drawn(Drawn),
     Checked(Checked),
+    Decoded(Trial),
+    IsRust(bool),
     /// The harness itself cannot go on, as when the disk is full.
     Error(String),
 }

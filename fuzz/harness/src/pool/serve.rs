@@ -2,8 +2,10 @@
 
 use super::{Reply, Request, Setup};
 use crate::check::{Checker, Fuzzed};
-use crate::engines::{Activity, Stage, remember_panics};
+use crate::engines::{Activity, Announcer, Stage, catch_panic, remember_panics};
 use crate::host::Shell;
+use crate::references::is_rust;
+use crate::trial::{Engine, Verdict};
 use anyhow::{Context, Result};
 use rustix::event::{PollFd, PollFlags, poll};
 use rxc::opt::Pass;
@@ -30,6 +32,20 @@ pub(crate) fn serve(extra_passes: &[Pass]) -> Result<()> {
             Request::Draw(recipe) => Ok(Reply::Drawn(recipe.draw(&shaped, extra_passes))),
             Request::Check { trial, explain } => {
                 checker.check_announcing(&trial, explain, &announce).map(Reply::Checked)
+            }
+            Request::Decode(aim, input) => {
+                Ok(Reply::Decoded(aim.trial(&input, &shaped, extra_passes)))
+            }
+            Request::CheckText(reading, text) => {
+                let stage = Stage::text();
+                announce(stage.clone());
+                let crash = catch_panic(|| reading.check(&text, &rules)).err();
+                let verdict = crash.map_or(Verdict::Passed, |it| Verdict::Failed(stage.blame(it)));
+                Ok(Reply::Checked(verdict.into()))
+            }
+            Request::IsRust(trial) => {
+                Announcer(Some(&announce)).enter(Engine::Rustc, "reference", false);
+                is_rust(&trial, &checker.shell).map(Reply::IsRust)
             }
             Request::Fuzz(recipe) => {
                 let mut activity = Activity::default();

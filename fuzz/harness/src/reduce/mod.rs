@@ -9,6 +9,7 @@
 //! And the input is rebuilt for each candidate from the reads that remain, so deleting one read
 //! does not shift the rest.
 
+mod artifact;
 mod diagnosis;
 mod expressions;
 mod facts;
@@ -16,12 +17,14 @@ mod items;
 mod portability;
 mod specimen;
 mod statements;
+mod text;
 mod weight;
 
+pub(crate) use artifact::{Shown, is_artifact, reproduce};
 pub(crate) use diagnosis::{Diagnosis, diagnose};
+pub(crate) use text::reduce_text;
 
 use crate::pool::{Interrupted, Pool};
-use crate::references::require_tools;
 use crate::trial::{Engine, Expect, Failure, Kind, Trial};
 use anyhow::Result;
 use portability::Portability;
@@ -82,7 +85,11 @@ fn reduce(
         ..original.clone()
     };
     let failure = failure.clone();
-    let Some(portability) = Portability::of(original, &failure)? else { return Ok(unreduced()) };
+    let portability = match Portability::of(pool, original, &failure) {
+        Ok(Some(portability)) => portability,
+        Err(error) if !error.is::<Interrupted>() => return Err(error),
+        _ => return Ok(unreduced()),
+    };
     let mut search = Search { pool, portability, best, failure, deadline, tried: Mutex::default() };
     let is_minimal = match search.run() {
         Ok(false) => return Ok(unreduced()),
@@ -141,7 +148,7 @@ impl Search<'_> {
 
     /// When our own front end is wrong, only rustc can say what a candidate should do.
     fn adopt_rustc(&mut self) -> Result<bool> {
-        if require_tools(&[Engine::Rustc]).is_err() {
+        if !self.pool.has_rustc_for(&self.best)? {
             return Ok(false);
         }
         self.best.expect = Expect::Unknown;
@@ -244,25 +251,9 @@ impl Search<'_> {
 
     /// For text that does not parse, or that is not safe to parse in this process.
     fn shrink_lines(&mut self) -> Result<()> {
-        for separator in ['\n', ' '] {
-            let mut run = self.best.source.split_inclusive(separator).count().div_ceil(2);
-            while run > 0 {
-                let mut start = 0;
-                while Instant::now() < self.deadline {
-                    let mut pieces: Vec<&str> =
-                        self.best.source.split_inclusive(separator).collect();
-                    if start >= pieces.len() {
-                        break;
-                    }
-                    pieces.drain(start..pieces.len().min(start + run));
-                    if !self.attempt(Trial { source: pieces.concat(), ..self.best.clone() })? {
-                        start += run;
-                    }
-                }
-                run /= 2;
-            }
-        }
-        Ok(())
+        text::shrink(self.best.source.clone(), self.deadline, |source| {
+            self.attempt(Trial { source: source.to_owned(), ..self.best.clone() })
+        })
     }
 
     fn attempt(&mut self, trial: Trial) -> Result<bool> {
@@ -279,7 +270,7 @@ impl Search<'_> {
         }
         let failure = self.pool.check(trial)?.verdict.into_failure();
         Ok(failure.is_some_and(|failure| failure.resembles(&self.failure))
-            && self.portability.allows_borrows(trial)?)
+            && self.portability.allows_borrows(self.pool, trial)?)
     }
 
     fn tried(&self) -> std::sync::MutexGuard<'_, FxHashSet<(String, Vec<u8>)>> {

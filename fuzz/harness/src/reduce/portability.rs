@@ -4,8 +4,7 @@
 //! would be no bug report. So what held of the original must hold of every candidate.
 
 use crate::engines::catch_panic;
-use crate::host::Shell;
-use crate::references::{References, require_tools};
+use crate::pool::Pool;
 use crate::trial::{Engine, Expect, Failure, Trial};
 use anyhow::Result;
 use rxc::Edition;
@@ -18,16 +17,16 @@ pub(super) struct Portability {
 
 impl Portability {
     /// `None` if it takes rustc to tell, and there is none.
-    pub fn of(original: &Trial, failure: &Failure) -> Result<Option<Portability>> {
+    pub fn of(pool: &Pool, original: &Trial, failure: &Failure) -> Result<Option<Portability>> {
         if original.edition == Edition::E2025 || original.expect == Expect::Rejected {
             return Ok(Some(Portability::default()));
         }
-        if require_tools(&[Engine::Rustc]).is_err() {
+        if !pool.has_rustc_for(original)? {
             return Ok(None);
         }
         // Our front end runs in this process here, which it must not if it is what fails.
         let has_narrow_types = failure.engine != Engine::Reference && has_narrow_types(original);
-        Ok(Some(Portability { has_narrow_types, is_rust: is_rust(original)? }))
+        Ok(Some(Portability { has_narrow_types, is_rust: pool.is_rust(original)? }))
     }
 
     /// Cheap, so it comes before a candidate is tried.
@@ -36,8 +35,8 @@ impl Portability {
     }
 
     /// Costly, so it comes after.
-    pub fn allows_borrows(&self, trial: &Trial) -> Result<bool> {
-        Ok(!self.is_rust || is_rust(trial)?)
+    pub fn allows_borrows(&self, pool: &Pool, trial: &Trial) -> Result<bool> {
+        Ok(!self.is_rust || pool.is_rust(trial)?)
     }
 }
 
@@ -47,9 +46,4 @@ fn has_narrow_types(trial: &Trial) -> bool {
         rxc::sema::check_portable(&ast, trial.target.xlen)
     };
     catch_panic(check).is_ok_and(|checked| checked.is_ok())
-}
-
-fn is_rust(trial: &Trial) -> Result<bool> {
-    let rust = rxgen::to_rust(&trial.source, trial.edition)?;
-    References::new(&Shell::default(), trial.target, b"")?.rustc_accepts(&rust)
 }

@@ -2,8 +2,8 @@
 //! the meaning of the IR.
 
 use crate::host::{Ending, Finished, Scratch, Shell, is_installed};
-use crate::trial::{Answer, Engine, Kind, Symptom};
-use anyhow::{Result, bail};
+use crate::trial::{Answer, Engine, Kind, Symptom, Trial};
+use anyhow::{Result, bail, ensure};
 use object::{Object, ObjectSection};
 use rxc::ir::Module;
 use rxc::riscv::{Program, Section};
@@ -20,7 +20,7 @@ const LLC: &str = "llc-19";
 pub(crate) fn require_tools(engines: &[Engine]) -> Result<()> {
     const BINUTILS: &str = "the Debian package binutils-riscv64-linux-gnu";
     let tools = [
-        (Engine::Rustc, "rustc", "Rust, with rustup or the Debian package rustc"),
+        (Engine::Rustc, "rustc", "Rust 1.72 or later, with rustup"),
         (Engine::Qemu, "qemu-riscv64", "the Debian package qemu-user"),
         (Engine::Qemu, "qemu-riscv32", "the Debian package qemu-user"),
         (Engine::As, AS, BINUTILS),
@@ -59,30 +59,27 @@ impl<'a> References<'a> {
         uses_ctzw.then_some("qemu: version 7.2 computes ctzw wrongly")
     }
 
-    /// A refusal is `accepts-invalid`, signed with the code of the first error.
     pub fn rustc(&self, rust: &str, right: u8) -> Result<Answer> {
-        self.scratch.write("program.rs", rust)?;
-        let built = self.tool("rustc --edition 2021 -C overflow-checks=off program.rs")?;
-        if built.ending == Ending::Status(1) && !built.errors.contains("error: linking with") {
-            let first = built.errors.lines().find(|line| line.starts_with("error"));
-            let code = first.unwrap_or_default().split(':').next().unwrap_or_default();
-            let symptom = Symptom::new(Kind::AcceptsInvalid, built.describe("rustc"));
-            return Ok(symptom.signed(code).into());
+        match self.compile_rust(rust, "-C overflow-checks=off")? {
+            Ok(()) => self.execute("./program", right),
+            Err(refusal) => Ok(refusal.into()),
         }
-        if !built.succeeded() {
-            bail!(built.describe("rustc"));
-        }
-        self.execute("./program", right)
     }
 
-    /// Whether the program passes rustc's type and borrow checks. Nothing is built.
-    pub fn rustc_accepts(&self, rust: &str) -> Result<bool> {
+    /// A refusal is `accepts-invalid`, signed with the code of the first error. Only an error that
+    /// points into the program is one: any other is trouble of the tool.
+    fn compile_rust(&self, rust: &str, flags: &str) -> Result<Result<(), Symptom>> {
         self.scratch.write("program.rs", rust)?;
-        let checked = self.tool("rustc --edition 2021 --emit=metadata program.rs")?;
-        if !matches!(checked.ending, Ending::Status(0 | 1)) {
-            bail!(checked.describe("rustc"));
+        let built = self.tool(&format!("rustc --edition 2021 {flags} program.rs"))?;
+        if built.succeeded() {
+            return Ok(Ok(()));
         }
-        Ok(checked.succeeded())
+        let is_refusal =
+            built.ending == Ending::Status(1) && built.errors.contains("--> program.rs");
+        ensure!(is_refusal, "rustc does not work here: {}", built.describe("it"));
+        let first = built.errors.lines().find(|line| line.starts_with("error"));
+        let code = first.unwrap_or_default().split(':').next().unwrap_or_default();
+        Ok(Err(Symptom::new(Kind::AcceptsInvalid, built.describe("rustc")).signed(code)))
     }
 
     pub fn qemu(&self, program: &Program, right: u8) -> Result<Answer> {
@@ -174,4 +171,10 @@ fn compare_sections(elf: &[u8], ours: &[Section]) -> Result<(), Symptom> {
         }
     }
     Ok(())
+}
+
+/// Whether the program passes rustc's type and borrow checks. Nothing is built.
+pub(crate) fn is_rust(trial: &Trial, shell: &Shell) -> Result<bool> {
+    let Ok(rust) = rxgen::to_rust(&trial.source, trial.edition) else { return Ok(false) };
+    Ok(References::new(shell, trial.target, b"")?.compile_rust(&rust, "--emit=metadata")?.is_ok())
 }

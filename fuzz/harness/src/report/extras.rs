@@ -1,6 +1,7 @@
 //! What a nightly run adds to a report besides campaigns: proofs, code quality and other steps.
 
 use crate::host::read_json;
+use crate::trial::excerpt;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
@@ -51,6 +52,8 @@ pub(super) struct Step {
     name: String,
     status: i32,
     seconds: f64,
+    /// The end of its log, if it failed.
+    diagnosis: String,
 }
 
 impl Extras {
@@ -95,14 +98,25 @@ fn read_steps(path: &Path) -> Result<Vec<Step>> {
     let parse = |line: &str| {
         let mut fields = line.split('\t').map(str::trim);
         let name = fields.next()?.to_owned();
+        let (status, seconds) = (fields.next()?.parse().ok()?, fields.next()?.parse().ok()?);
+        let log = fields.next().filter(|_| status != 0).map(|log| path.with_file_name(log));
         Some(Step {
             name,
-            status: fields.next()?.parse().ok()?,
-            seconds: fields.next()?.parse().ok()?,
+            status,
+            seconds,
+            diagnosis: log.as_deref().map(tail).unwrap_or_default(),
         })
     };
     let lines = text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
     let expected =
         |number: u32| format!("{}:{number}: expected name, status and seconds", path.display());
     lines.map(|(line, number)| parse(line).with_context(|| expected(number))).collect()
+}
+
+fn tail(log: &Path) -> String {
+    let bytes = std::fs::read(log).unwrap_or_default();
+    let text = String::from_utf8_lossy(&bytes);
+    let lines: Vec<String> =
+        text.lines().rev().take(40).map(|it| excerpt(it.as_bytes(), 400)).collect();
+    lines.into_iter().rev().collect::<Vec<_>>().join("\n")
 }

@@ -5,7 +5,7 @@
              skipped="{{ findings|selectattr('entry.known')|list|length }}">
     <testcase classname="campaign" name="verdict">
       {% if problems %}
-      <failure message="{{ problems|join('; ') }}"/>
+      <failure message="{{ problems|join('; ') }}">{{ problems|join('\n') }}</failure>
       {% endif %}
     </testcase>
     {% for finding in findings %}
@@ -13,7 +13,14 @@
       {% if finding.entry.known %}
       <skipped message="known"/>
       {% else %}
-      <failure type="{{ finding.entry.kind }}" message="{{ finding.entry.detail }}">{{ finding.program }}
+      <failure type="{{ finding.entry.kind }}" message="{{ finding.entry.detail }}">{{ finding.entry.kind }} in {{ finding.entry.culprit }}
+{{ finding.entry.detail }}
+
+{{ finding.program }}
+{% if finding.input %}
+Input:
+{{ finding.input }}
+{% endif %}
 {{ finding.entry.command }}</failure>
       {% endif %}
     </testcase>
@@ -24,7 +31,8 @@
     {% for step in steps %}
     <testcase classname="steps" name="{{ step.name }}" time="{{ step.seconds }}">
       {% if step.status %}
-      <failure message="exit status {{ step.status }}"/>
+      <failure message="exit status {{ step.status }}">The step {{ step.name }} ended with status {{ step.status }}.
+{{ step.diagnosis }}</failure>
       {% endif %}
     </testcase>
     {% endfor %}

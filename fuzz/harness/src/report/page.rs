@@ -4,10 +4,12 @@ use super::Extras;
 use super::plot::Plot;
 use crate::campaign::Summary;
 use crate::findings::{Finding, ShownAnswer};
+use crate::host::is_taken;
 use crate::trial::excerpt;
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use minijinja::{Environment, context};
 use serde::Serialize;
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -34,6 +36,22 @@ struct ShownRule<'a> {
     fired: Option<u64>,
 }
 
+/// Fails if `out` has a file of a report's name that no report wrote.
+pub(super) fn ensure_replaceable(out: &Path) -> Result<()> {
+    for (name, mark) in
+        [("index.html", "<title>Assay: "), ("junit.xml", "<testsuites name=\"assay\"")]
+    {
+        let path = out.join(name);
+        let is_ours = || std::fs::read_to_string(&path).is_ok_and(|text| text.contains(mark));
+        ensure!(
+            !is_taken(&path) || is_ours(),
+            "{} is no report's; choose another --out",
+            path.display()
+        );
+    }
+    Ok(())
+}
+
 /// The name and the text of each file.
 pub(super) fn render(
     summary: &Summary,
@@ -43,7 +61,7 @@ pub(super) fn render(
 ) -> Result<Vec<(&'static str, String)>> {
     let findings = summary.findings.iter().map(|finding| show(finding, out));
     let mut findings = findings.collect::<Result<Vec<_>>>()?;
-    findings.sort_by_key(|finding| finding.entry.known);
+    findings.sort_by_key(|it| (it.entry.kind, it.entry.known, Reverse(it.entry.count)));
     let mut rules: BTreeMap<&str, ShownRule> = BTreeMap::new();
     for (name, &count) in &summary.tally.rules {
         rules.entry(name).or_default().fired = Some(count);
@@ -59,8 +77,10 @@ pub(super) fn render(
     environment.set_trim_blocks(true);
     environment.set_lstrip_blocks(true);
     environment.add_filter("grouped", grouped);
-    // XML has no way to write a control character.
-    let is_unwritable = |c: char| c.is_control() && !matches!(c, '\n' | '\t');
+    // XML has no way to write these.
+    let is_unwritable = |c: char| {
+        c.is_control() && !matches!(c, '\n' | '\t') || matches!(c, '\u{fffe}' | '\u{ffff}')
+    };
     let render = |(name, template)| {
         let text = environment.render_named_str(name, template, &values)?;
         Ok((name, text.replace(is_unwritable, "\u{fffd}")))
@@ -80,7 +100,7 @@ fn show<'a>(entry: &'a Finding, out: &Path) -> Result<ShownFinding<'a>> {
         entry,
         program: read("reduced.rx").map(shorten).unwrap_or_default(),
         input: read("reduced.in").map(shorten).unwrap_or_default(),
-        answers: Finding::answers(&folder)?,
+        answers: entry.answers(out)?,
         before: read("before.ir").filter(|_| diff.is_none()).map(shorten),
         diff: diff.iter().flat_map(|diff| diff.lines()).map(String::from).collect(),
     })

@@ -40,6 +40,11 @@ impl Engine {
         }
     }
 
+    /// Whether it is an outside tool that checks our engines.
+    pub fn is_reference(self) -> bool {
+        matches!(self, Engine::Rustc | Engine::Qemu | Engine::As | Engine::Llvm)
+    }
+
     /// The engines that must be right before this one can be blamed, and then this one.
     pub fn with_prerequisites(self) -> Vec<Engine> {
         use Engine::*;

@@ -5,18 +5,21 @@ use rxemu::{Fault, Trap};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
+/// The worst first: wrong code, then no code, then a wrong verdict on a program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Kind {
     WrongOutput,
     Trap,
     Hang,
+    BadAssembly,
+    InvalidIr,
     CompilerCrash,
     CompilerHang,
+    /// Rules that keep rewriting their own results. The code is right all the same.
+    EndlessRewriting,
     RejectsValid,
     AcceptsInvalid,
-    InvalidIr,
-    BadAssembly,
 }
 
 impl fmt::Display for Kind {

@@ -80,6 +80,22 @@ impl Trial {
         }
     }
 
+    /// Whether `engine` gets a tiny program right.
+    pub fn of_probe(
+        probe: rxgen::Probe,
+        engine: Engine,
+        edition: Edition,
+        target: Target,
+    ) -> Trial {
+        Trial {
+            input: probe.input.into(),
+            edition,
+            engines: engine.with_prerequisites(),
+            portable: true,
+            ..Trial::new(probe.source, Expect::answer(probe.output, probe.exit_code), target)
+        }
+    }
+
     pub fn limit(&self, limit: Duration) -> Duration {
         self.patience.map_or(limit, |patience| patience.min(limit))
     }
@@ -106,6 +122,12 @@ pub(crate) struct Checked {
     pub skipped: Vec<String>,
     /// Empty unless asked for.
     pub evidence: Evidence,
+}
+
+impl From<Verdict> for Checked {
+    fn from(verdict: Verdict) -> Checked {
+        Checked { verdict, skipped: Vec::new(), evidence: Evidence::default() }
+    }
 }
 
 /// What a reader of a finding wants to see.

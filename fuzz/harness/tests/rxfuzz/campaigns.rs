@@ -89,3 +89,14 @@ fn a_campaign_that_checks_nothing_does_not_pass() {
     assert_has(&here.rxfuzz("report out --out report", 1).results, "checked no program");
     here.rxfuzz("run --seed 1 --count 1 --shard 2/2 --out idle", 0);
 }
+
+#[test]
+fn gen_writes_the_programs_that_every_command_means_by_a_seed() {
+    let here = Workspace::new();
+    here.rxfuzz("gen --seed 0 --count 2 --out cases", 0);
+    let rules = rxc::rules::RuleSet::builtin();
+    let settings = rxgen::Settings::of_command(rxc::Edition::default(), None, &rules);
+    assert!(
+        here.read("cases/0-00001.rx").ends_with(&rxgen::generate_seeded(0, 1, &settings).source)
+    );
+}

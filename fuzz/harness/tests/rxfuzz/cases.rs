@@ -81,3 +81,40 @@ fn a_folder_that_the_path_leaves_again_says_nothing() {
     here.write("b.out", "1");
     assert_has(&here.rxfuzz("replay accept/../b.rx", 1).results, "wrong-output");
 }
+
+#[test]
+fn a_folder_above_the_given_path_says_nothing() {
+    for folder in ["accept", "reject"] {
+        let here = Workspace::new();
+        here.write(&format!("{folder}/proj/cases/fault.rx"), "fn main() { exit(1 / getInt()); }");
+        here.write(&format!("{folder}/proj/cases/fault.in"), "0");
+        let absolute = here.path(&format!("{folder}/proj")).display().to_string();
+        for path in [&absolute, "cases", "cases/fault.rx", "."] {
+            let mut command = here.command("replay");
+            command.arg(path).current_dir(&absolute);
+            assert_has(&crate::workspace::finish(&mut command, 1).results, "trap");
+        }
+    }
+}
+
+#[test]
+fn a_written_answer_is_checked_in_any_folder() {
+    let here = Workspace::new();
+    for folder in ["accept", "reject"] {
+        here.write(&format!("{folder}/a.rx"), "fn main() { exit(0); }");
+        here.write(&format!("{folder}/a.out"), "1");
+        here.write(&format!("{folder}/b.rx"), "// assay: exit=3\nfn main() { exit(0); }");
+        let results = here.rxfuzz(&format!("replay {folder} --target rv32im"), 1).results;
+        assert_eq!(results.matches("wrong-output").count(), 2, "{results}");
+    }
+}
+
+#[test]
+fn a_case_to_reject_is_one_however_it_is_reached() {
+    let here = Workspace::new();
+    for case in ["all/reject/a.rx", "all/reject/2026/b.rx", "all/reject/types/c.rx"] {
+        here.write(case, "fn main() { missing(); }");
+    }
+    assert_has(&here.rxfuzz("replay all", 0).results, "3 to reject");
+    here.rxfuzz("replay all/reject all/reject/a.rx all/reject/2026 all/reject/2026/b.rx", 0);
+}

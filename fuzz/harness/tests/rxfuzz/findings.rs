@@ -84,10 +84,43 @@ fn a_reduction_does_not_drift_to_a_smaller_bug() {
 #[test]
 fn an_artifact_of_a_fuzz_target_is_reduced() {
     let here = Workspace::new();
-    here.write("wrong.rules", "rule no_sum: add(x, y) => sub(x, y)");
+    here.write("wrong.rules", "rule no_sum: add(x, y) => xor(x, y)");
     here.write("crash-0123", b"\xff\x01\x02\x03\x04");
     let printed = here.rxfuzz("reduce crash-0123 --rules wrong.rules", 0);
     assert_has(&printed.notes, "rule no_sum");
     assert_has(&printed.results, "fn main()");
     assert!(printed.results.lines().count() <= 12, "{}", printed.results);
+}
+
+#[test]
+fn source_is_source_under_any_name() {
+    let here = Workspace::new();
+    here.write("wrong.rules", SDIV_POW2);
+    here.write("b.in", "-7");
+    for name in ["b.rs", "b.txt", "b"] {
+        here.write(name, "fn main() { printlnInt(getInt() / 4); exit(0); }");
+        assert_has(
+            &here.rxfuzz(&format!("reduce {name} --rules wrong.rules"), 0).results,
+            "getInt() /",
+        );
+    }
+    here.write("crash-1", "fine");
+    assert_has(
+        &here.rxfuzz("reduce crash-1", 2).notes,
+        "cargo fuzz run -s none TARGET crash-1 -- reduce",
+    );
+}
+
+#[test]
+fn endless_rewriting_is_reported_as_that() {
+    let here = Workspace::new();
+    here.write("twice.rules", "rule twice for bool: x => and(x, x)");
+    here.rxfuzz("run --seed 1 --count 5 --size 300 --rules twice.rules --out out", 1);
+    let findings = here.summary("out")["findings"].clone();
+    assert_eq!(findings.as_array().unwrap().len(), 1, "{findings}");
+    assert_eq!(
+        [&findings[0]["kind"], &findings[0]["culprit"]],
+        ["endless-rewriting", "rule twice"]
+    );
+    assert!(findings[0]["reduced_lines"].as_u64() <= Some(8), "{findings}");
 }

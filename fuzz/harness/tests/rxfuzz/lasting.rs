@@ -49,6 +49,7 @@ fn a_killed_campaign_resumes_with_nothing_lost_or_counted_twice() {
 fn a_signal_ends_a_campaign_with_a_summary() {
     for signal in [Signal::INT, Signal::TERM] {
         let output = stopped(&Workspace::new(), "run --time 1h", signal);
+        assert_eq!(output.status.code(), Some(130));
         assert_has(&String::from_utf8(output.stdout).unwrap(), "programs in");
         assert_has(&String::from_utf8(output.stderr).unwrap(), "the same command resumes");
     }
@@ -85,7 +86,7 @@ fn known_findings_do_not_fail_a_run_and_fixed_ones_are_named() {
 fn a_full_disk_is_an_error_that_names_the_file() {
     let here = Workspace::new();
     here.write("out/.lock", "");
-    std::os::unix::fs::symlink("/dev/full", here.path("out/summary.draft")).unwrap();
+    std::os::unix::fs::symlink("/dev/full", here.path("out/.summary.json.rxfuzz-draft")).unwrap();
     let notes = here.rxfuzz("run --count 5 --out out", 2).notes;
     assert_has(&notes, "summary.json: No space left on device");
 }
@@ -100,4 +101,67 @@ fn a_finding_is_fixed_only_if_its_engine_was_asked() {
     }
     here.rxfuzz("run --seed 1 --count 1 --known first/summary.json --out later", 0);
     assert_eq!(here.summary("later")["fixed"], json!(["bb"]));
+}
+
+#[test]
+fn a_reduction_that_a_signal_cut_short_is_finished_after_resuming() {
+    let here = Workspace::new();
+    // It rejects programs with three lines of `^`, and the second of those is the reducer's first candidate.
+    let script = "source=$(cat); printf %s \"$source\" | rxc --check - || exit 1
+        [ $(printf %s \"$source\" | grep -cF ' ^ ') -ge 3 ] || exit 0
+        [ -e first ] || { touch first; exit 1; }
+        [ -e second ] || { touch second; sleep 60; }
+        exit 1";
+    here.write("cc.sh", script);
+    here.write("cc.toml", "check = 'sh cc.sh'");
+    let campaign = "run --seed 1 --count 30 --jobs 1 --stop-at-first --subject cc.toml --out out";
+    let mut command = here.command(campaign);
+    let mut child =
+        command.env("PATH", crate::subjects::path()).stdout(Stdio::null()).spawn().unwrap();
+    while !here.path("second").exists() {
+        assert!(child.try_wait().unwrap().is_none());
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    kill_process(Pid::from_child(&child), Signal::TERM).unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(1));
+    let early = here.summary("out");
+    assert_eq!([&early["complete"], &early["findings"][0]["fully_reduced"]], [false, false]);
+
+    assert_has(&crate::subjects::rxfuzz(&here, campaign, 1).notes, "resuming");
+    let findings = here.summary("out")["findings"].clone();
+    assert_eq!(findings.as_array().unwrap().len(), 1, "{findings}");
+    assert_eq!([&findings[0]["fully_reduced"], &findings[0]["count"]], [&json!(true), &json!(1)]);
+    assert_eq!(here.path("out/findings").read_dir().unwrap().count(), 1);
+}
+
+#[test]
+fn a_finished_campaign_is_kept_if_asked_and_else_set_aside() {
+    let (here, campaign) = (Workspace::new(), "run --seed 1 --count 3 --size 200 --out out");
+    here.rxfuzz(campaign, 0);
+    let first = here.read("out/summary.json");
+    assert_has(&here.rxfuzz(&format!("{campaign} --keep-finished"), 0).notes, "finished already");
+    assert_eq!(here.read("out/summary.json"), first);
+    here.rxfuzz(campaign, 0);
+    assert_eq!(here.read("out/earlier/1/summary.json"), first);
+}
+
+#[test]
+fn no_program_counts_twice_in_a_report() {
+    let here = Workspace::new();
+    for (options, out) in [
+        ("--seed 1 --count 20", "20"),
+        ("--seed 1 --count 40", "40"),
+        ("--seed 1 --count 30 --shard 1/2", "a"),
+        ("--seed 1 --count 30 --shard 2/2", "b"),
+        ("--seed 2 --count 5", "other"),
+    ] {
+        here.rxfuzz(&format!("run {options} --size 50 --out {out}"), 0);
+    }
+    for (folders, out, programs) in
+        [("20 40", "r1", 40), ("20 a b", "r2", 30), ("other a 40 b", "r3", 45), ("20 r3", "r4", 45)]
+    {
+        here.rxfuzz(&format!("report {folders} --out {out}"), 0);
+        assert_eq!(here.summary(out)["programs"], programs, "{folders}");
+    }
+    assert_has(&here.rxfuzz("report 20 a --out r5", 2).notes, "shares 10 of its programs");
 }

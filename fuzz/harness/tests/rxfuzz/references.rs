@@ -1,8 +1,10 @@
 //! `--with`: each outside reference agrees with us, and is heard when it does not.
 
 use crate::workspace::{Workspace, assert_has, finish};
-use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
+
+/// Is right on the probe, whose input is another.
+const WRONG_QEMU: &str = r#"read -r x; [ "$x" != 1 ] || echo 0; echo "$x" >input; exec <input"#;
 
 fn with_case() -> Workspace {
     let here = Workspace::new();
@@ -13,12 +15,9 @@ fn with_case() -> Workspace {
 
 /// Replays with a `tool` that runs `script` before it does its work.
 fn replay_tampered(here: &Workspace, with: &str, tool: &str, script: &str) -> Command {
-    let path = std::env::var("PATH").unwrap();
-    let fake = format!("bin/{tool}");
-    here.write(&fake, format!("#!/bin/sh\n{script}\nPATH=${{PATH#*:}} exec {tool} \"$@\"\n"));
-    std::fs::set_permissions(here.path(&fake), PermissionsExt::from_mode(0o755)).unwrap();
+    let path = here.install(tool, &format!("{script}\nPATH=${{PATH#*:}} exec {tool} \"$@\""));
     let mut command = here.command(&format!("replay a.rx --target rv64im --with {with}"));
-    command.env("PATH", format!("{}:{path}", here.path("bin").display()));
+    command.env("PATH", path);
     command
 }
 
@@ -33,7 +32,7 @@ fn all_references_agree_on_generated_programs() {
 fn each_disagreement_is_a_failure() {
     for (with, tool, script, culprit) in [
         ("rustc", "rustc", "sed -i s/1234/1235/ program.rs", "front end, or rustc"),
-        ("qemu", "qemu-riscv64", "echo 0", "emulator, or qemu"),
+        ("qemu", "qemu-riscv64", WRONG_QEMU, "emulator, or qemu"),
         ("as", "riscv64-linux-gnu-as", "sed -i s/1234/1235/ program.s", "stage encode"),
         ("llvm", "opt-19", "sed -i s/1234/1235/ program.ll", "LLVM export, or LLVM"),
     ] {
@@ -60,6 +59,24 @@ fn a_missing_reference_names_its_package() {
 fn a_reference_is_asked_beside_a_subject_too() {
     let here = with_case();
     here.write("cc.toml", "check = 'true'");
-    let mut command = replay_tampered(&here, "qemu --subject cc.toml", "qemu-riscv64", "echo 0");
+    let mut command = replay_tampered(&here, "qemu --subject cc.toml", "qemu-riscv64", WRONG_QEMU);
     assert_has(&finish(&mut command, 1).results, "emulator, or qemu");
+}
+
+#[test]
+fn a_broken_reference_is_an_error_and_no_finding() {
+    let old_prelude = "echo 'error[E0599]: no method named leak --> program.rs:16:60' >&2; exit 1";
+    let later = "if [ -e \"$0.used\" ]; then exit 1; fi; touch \"$0.used\"";
+    for (with, tool, script) in [
+        ("rustc", "rustc", "echo 'error: linker `cc` not found' >&2; exit 1"),
+        ("rustc", "rustc", old_prelude),
+        ("rustc", "rustc", later),
+        ("qemu", "qemu-riscv64", "exit 1"),
+        ("qemu", "qemu-riscv64", later),
+        ("as", "riscv64-linux-gnu-ld", "exit 1"),
+        ("llvm", "llc-19", later),
+    ] {
+        let notes = finish(&mut replay_tampered(&with_case(), with, tool, script), 2).notes;
+        assert_has(&notes, "does not work here");
+    }
 }

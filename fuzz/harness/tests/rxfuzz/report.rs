@@ -50,7 +50,7 @@ fn a_finding_is_shown_whole_and_its_text_stays_text() {
     {
         assert_has(body, part);
     }
-    assert_eq!(body.matches("&lt;img src=x&gt;").count(), 2);
+    assert_eq!(body.matches("&lt;img src=x&gt;").count(), 3);
     assert_eq!(body.matches("<polyline").count(), 3);
     assert!(
         ["<img", "<script", "<link", "http://", "https://"].iter().all(|it| !page.contains(it))
@@ -65,7 +65,8 @@ fn a_failed_step_or_slower_code_fails_a_quiet_night() {
     here.rxfuzz("run --seed 1 --count 5 --out out", 0);
     here.write("fast.json", quality(1000));
     here.write("slow.json", quality(1100));
-    here.write("steps.tsv", "rules\t0\t9\ncorpus\t1\t2\n");
+    here.write("steps.tsv", "rules\t0\t9\ncorpus\t1\t2\tcorpus.log\n");
+    here.write("corpus.log", "FAILED a.rx");
     let report =
         |options: &str, status| here.rxfuzz(&format!("report out --out r {options}"), status);
     report("--quality fast.json --earlier-quality slow.json", 0);
@@ -76,4 +77,41 @@ fn a_failed_step_or_slower_code_fails_a_quiet_night() {
     );
     assert_has(&report("--steps steps.tsv", 1).results, "\"corpus\" failed");
     assert_has(&here.read("r/junit.xml"), "exit status 1");
+    assert_has(&here.read("r/junit.xml"), "FAILED a.rx</failure>");
+}
+
+/// A report of one finding of each of these kinds, whose diagnosis is `detail`.
+fn report_of(kinds: &[&str], detail: &str) -> Workspace {
+    let here = Workspace::new();
+    here.rxfuzz("run --seed 1 --count 1 --size 50 --out out", 0);
+    let finding = |(number, kind): (usize, &&str)| {
+        here.write(&format!("out/findings/a{number}/answers.json"), "[]");
+        serde_json::json!({
+            "id": format!("a{number}"), "kind": kind, "culprit": "subject", "count": 1,
+            "reduced": "", "engine": "subject", "detail": detail, "known": false, "command": "",
+            "detect_seconds": 0, "reduce_seconds": 0, "reduced_lines": 1, "fully_reduced": true,
+        })
+    };
+    let mut summary = here.summary("out");
+    summary["findings"] = kinds.iter().enumerate().map(finding).collect();
+    here.write("out/summary.json", summary.to_string());
+    here.rxfuzz("report out --out report", 1);
+    here
+}
+
+#[test]
+fn the_page_opens_with_its_findings_worst_first() {
+    let here = report_of(&["rejects-valid", "compiler-crash", "wrong-output", "trap"], "");
+    let page = in_browser(&here, "report/index.html");
+    let table = page.split_once("</header>").unwrap().1.split_once("<dl").unwrap().0;
+    let links: Vec<&str> = table.split("href=\"#finding-").skip(1).map(|it| &it[..2]).collect();
+    assert_eq!(links, ["a2", "a3", "a1", "a0"]);
+}
+
+#[test]
+fn junit_is_well_formed_and_has_the_diagnosis_as_text() {
+    let here = report_of(&["trap"], "first\nsecond \u{ffff}\u{fffe}\u{1}\u{0} ]]> & <a");
+    let mut xmllint = Command::new("xmllint");
+    xmllint.args(["--xpath", "string(//failure[@type])"]).arg(here.path("report/junit.xml"));
+    assert_has(&crate::workspace::finish(&mut xmllint, 0).results, "first\nsecond");
 }

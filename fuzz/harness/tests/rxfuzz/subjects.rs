@@ -9,13 +9,17 @@ const CASE: &str = "fn main() { printlnInt(getInt() / 4); exit(0); }";
 const TOOLS: &str =
     "link = 'riscv64-linux-gnu-gcc -static {tmp}/a.s -o {exe}'\nrun = 'qemu-riscv64 {exe}'";
 
+/// A `PATH` with the workspace's commands.
+pub fn path() -> String {
+    let commands = Path::new(env!("CARGO_BIN_EXE_rxfuzz")).parent().unwrap();
+    assert!(commands.join("rxc").exists(), "these tests need `cargo build --package rxc` first");
+    format!("{}:{}", commands.display(), std::env::var("PATH").unwrap())
+}
+
 /// Runs `rxfuzz` with the workspace's other commands on the path.
 #[track_caller]
 pub fn rxfuzz(here: &Workspace, arguments: &str, status: i32) -> Printed {
-    let commands = Path::new(env!("CARGO_BIN_EXE_rxfuzz")).parent().unwrap();
-    assert!(commands.join("rxc").exists(), "these tests need `cargo build --package rxc` first");
-    let path = format!("{}:{}", commands.display(), std::env::var("PATH").unwrap());
-    finish(here.command(arguments).env("PATH", path), status)
+    finish(here.command(arguments).env("PATH", path()), status)
 }
 
 /// A subject in a folder of its own that compiles with `rxc`, but first runs `script` on any source

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::Command;
 use tempfile::TempDir;
@@ -29,6 +30,14 @@ impl Workspace {
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), contents).unwrap();
+    }
+
+    /// Writes a shell script to `bin/`, and returns a `PATH` on which that comes first.
+    pub fn install(&self, name: &str, script: &str) -> String {
+        let file = format!("bin/{name}");
+        self.write(&file, format!("#!/bin/sh\n{script}\n"));
+        fs::set_permissions(self.path(&file), PermissionsExt::from_mode(0o755)).unwrap();
+        format!("{}:{}", self.path("bin").display(), std::env::var("PATH").unwrap())
     }
 
     pub fn read(&self, name: &str) -> String {
