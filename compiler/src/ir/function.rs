@@ -42,6 +42,8 @@ pub struct Function {
     pub(super) types: IndexVec<Value, Type>,
     pub(super) floating: FxHashMap<(Type, Def), Value>,
     pub(super) cache: Cache,
+    /// Whether a definition has been added or edited since the function was last tidied.
+    pub(super) has_new_defs: bool,
     /// How often it has been tidied or compacted, which tells whether an analysis is out of date.
     pub(crate) revision: u32,
 }
@@ -61,6 +63,7 @@ impl Function {
             types: IndexVec::new(),
             floating: FxHashMap::default(),
             cache: Cache::default(),
+            has_new_defs: false,
             revision: 0,
         };
         let entry = function.add_block();
@@ -183,6 +186,7 @@ impl Function {
                 return shared;
             }
         }
+        self.has_new_defs = true;
         self.types.push(ty);
         self.defs.push(def)
     }
@@ -296,6 +300,7 @@ impl Index<Value> for Function {
 impl IndexMut<Value> for Function {
     #[inline]
     fn index_mut(&mut self, value: Value) -> &mut Def {
+        self.has_new_defs = true;
         &mut self.defs[value]
     }
 }

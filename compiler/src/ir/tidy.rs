@@ -18,6 +18,9 @@ impl Function {
             self.cache = Default::default();
             self.order_blocks();
         }
+        if !take(&mut self.has_new_defs) {
+            return;
+        }
         self.drop_gone_params();
         let defs = &mut self.defs.raw[..];
         for block in &mut self.blocks {

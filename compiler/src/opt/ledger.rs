@@ -5,7 +5,6 @@ use super::table::{Pass, Run};
 use crate::context::Context;
 use crate::ir::{CallGraph, FuncId, Function, Module};
 use index_vec::{IndexVec, index_vec};
-use std::ptr::fn_addr_eq;
 
 /// Runs IR passes on one module, and keeps its functions tidy and their analyses true.
 pub(super) struct Ledger {
@@ -97,12 +96,7 @@ impl Ledger {
 
     /// The bit of a pass in `Record::settled`, or 0 if there is none left.
     fn bit_of(&mut self, run: Run) -> u64 {
-        let is_same = |other: &Run| match (run, *other) {
-            (Run::Function(a), Run::Function(b)) => fn_addr_eq(a, b),
-            (Run::WithEffects(a), Run::WithEffects(b)) => fn_addr_eq(a, b),
-            _ => false,
-        };
-        let index = self.passes.iter().position(is_same).unwrap_or_else(|| {
+        let index = self.passes.iter().position(|other| other.is(run)).unwrap_or_else(|| {
             self.passes.push(run);
             self.passes.len() - 1
         });

@@ -9,7 +9,7 @@ use std::str::FromStr;
 #[derive(Clone, Default)]
 pub struct Pipeline {
     pub(super) passes: Vec<Pass>,
-    /// Whether a pass might edit without spending fuel. The tests show that no built-in one does.
+    /// Whether a pass might edit without spending fuel. Campaigns would catch a built-in one.
     pub(super) is_audited: bool,
 }
 
@@ -67,7 +67,8 @@ impl Pass {
 impl Pipeline {
     /// These passes. The tree passes among them run first, wherever they stand.
     pub fn new(passes: Vec<Pass>) -> Pipeline {
-        Pipeline { passes, is_audited: true }
+        let is_built_in = |pass: &Pass| PASSES.iter().any(|it| it.run.is(pass.run));
+        Pipeline { is_audited: !passes.iter().all(is_built_in), passes }
     }
 
     /// `-O0`.
@@ -96,7 +97,7 @@ impl Pipeline {
     pub fn from_names_among(names: &str, own: &[Pass]) -> Result<Pipeline, UnknownPass> {
         let names = names.split(|c: char| c == ',' || c.is_whitespace());
         let passes = names.filter(|name| !name.is_empty()).map(|name| Pass::named_among(name, own));
-        Ok(Pipeline { passes: passes.collect::<Result<_, _>>()?, is_audited: !own.is_empty() })
+        Ok(Pipeline::new(passes.collect::<Result<_, _>>()?))
     }
 
     /// This pipeline with more passes.

@@ -6,6 +6,7 @@ use crate::context::Context;
 use crate::ir::{Function, Module};
 use crate::target::Capability;
 use crate::tree::{self, Program};
+use std::ptr::fn_addr_eq;
 
 /// One optimization.
 #[derive(Clone, Copy)]
@@ -33,6 +34,19 @@ pub enum Run {
     Module(fn(&mut Module, &mut Context)),
 }
 
+impl Run {
+    /// Whether the two are surely one function.
+    pub(super) fn is(self, other: Run) -> bool {
+        match (self, other) {
+            (Run::Tree(a), Run::Tree(b)) => fn_addr_eq(a, b),
+            (Run::Function(a), Run::Function(b)) => fn_addr_eq(a, b),
+            (Run::WithEffects(a), Run::WithEffects(b)) => fn_addr_eq(a, b),
+            (Run::Module(a), Run::Module(b)) => fn_addr_eq(a, b),
+            _ => false,
+        }
+    }
+}
+
 const fn pass(name: &'static str, run: Run) -> Pass {
     Pass { name, run, needs: &[] }
 }
@@ -41,6 +55,7 @@ const fn pass(name: &'static str, run: Run) -> Pass {
 pub const PASSES: &[Pass] = &[
     pass("fold", Run::Tree(tree::fold)),
     pass("simplify", Run::Tree(tree::simplify)),
+    pass("outline-vectors", Run::Tree(tree::outline_vectors)),
     pass("dead-functions", Run::Module(dead_functions::run)),
     pass("share-data", Run::Module(share_data::run)),
     pass("inline", Run::Module(inline::run)),
@@ -79,12 +94,12 @@ pub const PASSES: &[Pass] = &[
 
 /// One phase a line: clean up, inline, take aggregates apart, loops, then lower for the machine.
 pub(super) const STANDARD_ORDER: &str = "
-    fold simplify dead-functions share-data lower-copies mem2reg combine simplify-cfg
+    fold simplify outline-vectors dead-functions share-data lower-copies mem2reg combine simplify-cfg
     tail-recursion merge-calls inline dead-functions
-    in-place sroa mem2reg combine simplify-cfg thread-jumps if-convert simplify-cfg rotate combine simplify-cfg
+    in-place sroa mem2reg combine simplify-cfg thread-jumps if-convert simplify-cfg rotate simplify-cfg
     block-loops unroll-fully simplify-cfg combine sroa mem2reg gvn loads simplify-cfg thread-jumps ranges simplify-cfg
-    licm promote loads stores adce simplify-cfg if-convert gvn
-    strength-reduce addresses expand gvn licm dce simplify-cfg
+    licm promote loads stores adce simplify-cfg if-convert
+    strength-reduce addresses expand dce
     unroll simplify-cfg ranges dce exit-tests combine simplify-cfg gvn licm dce sink";
 
 /// What becomes of some of those passes on REIMU, where a block costs less than two of its cells.

@@ -6,6 +6,7 @@
 pub(crate) mod arithmetic;
 mod display;
 mod fold;
+mod outline_vectors;
 mod program;
 mod simplify;
 mod to_ir;
@@ -14,6 +15,7 @@ pub mod visit;
 
 pub use crate::syntax::ast::{BinaryOp, IntType, UnaryOp};
 pub use fold::fold;
+pub(crate) use outline_vectors::outline_vectors;
 pub use program::{
     Block, ConstId, Constant, Expr, ExprKind, FnId, Function, HeapOp, Intrinsic, Local, LocalId,
     Program, Stmt, StmtKind, TextId,

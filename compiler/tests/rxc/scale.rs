@@ -83,7 +83,7 @@ fn repeated(count: usize, item: impl Fn(usize) -> String) -> String {
 
 #[test]
 fn many_pushes() {
-    let pushes = repeated(2000, |i| format!("v.push({i});"));
+    let pushes = repeated(30_000, |i| format!("v.push({i});"));
     let source =
         format!("fn main() {{ let mut v = Vec::<i32>::new(); {pushes} println_i32(v[7]); }}");
     fits_in_256_megabytes("2026", &source);
