@@ -124,3 +124,15 @@ fn endless_rewriting_is_reported_as_that() {
     );
     assert!(findings[0]["reduced_lines"].as_u64() <= Some(8), "{findings}");
 }
+
+#[test]
+fn an_artifact_of_a_text_target_is_reduced_as_text() {
+    let here = Workspace::new();
+    here.write("wrong.rules", SDIV_POW2);
+    let source = "fn main() { printInt(1); getInt(); printInt(getInt() / 2); exit(0); }";
+    let module = rxc::lower::lower(&rxc::analyze(source, rxc::target::Xlen::X64).unwrap());
+    here.write("ir_text/crash-1", module.to_string());
+    here.rxfuzz("reduce ir_text/crash-1 --rules wrong.rules -o small.ir", 0);
+    let small = here.read("small.ir");
+    assert!(small.contains("sdiv") && small.len() < here.read("ir_text/crash-1").len(), "{small}");
+}
