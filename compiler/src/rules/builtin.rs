@@ -112,6 +112,14 @@ mod tests {
     use crate::rules::RuleSet;
 
     #[test]
+    fn no_two_rules_share_a_name_since_blame_and_mutants_go_by_it() {
+        let mut names = std::collections::BTreeSet::new();
+        for rule in RULES.iter().map(BuiltinRule::get) {
+            assert!(names.insert(&rule.name), "{} is taken", rule.name);
+        }
+    }
+
+    #[test]
     fn reading_on_demand_gives_the_rules_that_the_whole_files_do() {
         let mut whole = RuleSet::empty();
         FILES.iter().for_each(|(name, text)| whole.add_file(name, text).unwrap());
