@@ -14,14 +14,11 @@
 
 #![warn(missing_docs)]
 
-mod claim;
 mod command;
 mod difference;
-mod graph;
 mod prover;
 mod report;
 pub mod rules;
-mod smt;
 pub mod validate;
 
 pub use command::main_with_passes;

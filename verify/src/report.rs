@@ -2,6 +2,8 @@
 
 use crate::Difference;
 use rxc::ir::Type;
+use rxkernel::Refinement;
+use rxkernel::formula::{Claim, Valid};
 use serde::Serialize;
 use std::fmt;
 
@@ -96,6 +98,7 @@ impl fmt::Display for Counterexample {
 
 /// The result for one rule or function.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Entry {
     /// Its name.
     pub name: String,
@@ -161,6 +164,25 @@ impl Entry {
         }
     }
 
+    /// One of the two ways to `proved`: the kernel has found each claim valid.
+    pub(crate) fn prove_claims<'c>(
+        &mut self,
+        claims: impl IntoIterator<Item = &'c Claim>,
+        proofs: &[Valid],
+    ) {
+        let mut proofs = proofs.iter();
+        if claims.into_iter().all(|claim| proofs.next().is_some_and(|it| it.is_of(claim))) {
+            self.verdict = Verdict::Proved;
+        }
+    }
+
+    /// The other: the kernel has found that the function refines the old one.
+    pub(crate) fn prove_function(&mut self, refinement: Refinement) {
+        if refinement.name() == self.name {
+            (self.verdict, self.reason) = (Verdict::Proved, None);
+        }
+    }
+
     pub(crate) fn refute(&mut self, counterexample: Counterexample) {
         self.verdict = Verdict::Refuted;
         self.counterexample = Some(counterexample);
@@ -193,12 +215,40 @@ impl fmt::Display for Entry {
 
 /// The results of one command. It serializes as the `--json` output.
 #[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
 pub struct Report {
     /// In the order of the input.
     pub results: Vec<Entry>,
+    /// The functions that only the old program has. Nothing is said of them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub only_before: Vec<String>,
+    /// Those that only the new one has.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub only_after: Vec<String>,
 }
 
 impl Report {
+    pub(crate) fn new(results: Vec<Entry>) -> Report {
+        Report { results, ..Report::default() }
+    }
+
+    /// The lines that follow the entries.
+    pub(crate) fn summary(&self) -> String {
+        let lists = [("old", &self.only_before), ("new", &self.only_after)];
+        let lists = lists.iter().filter(|it| !it.1.is_empty());
+        let lists = lists
+            .map(|(side, names)| format!("only in the {side} program: {}\n", names.join(", ")));
+        let occurs = |&verdict: &Verdict| verdict == Verdict::Proved || self.count(verdict) > 0;
+        let counts = Verdict::ALL.into_iter().filter(occurs);
+        let counts: Vec<String> = counts.map(|it| format!("{} {it}", self.count(it))).collect();
+        format!(
+            "{}{} checked: {}\n",
+            String::from_iter(lists),
+            self.results.len(),
+            counts.join(", ")
+        )
+    }
+
     /// How many entries have this verdict.
     pub fn count(&self, verdict: Verdict) -> usize {
         self.results.iter().filter(|entry| entry.verdict == verdict).count()
@@ -221,9 +271,6 @@ impl fmt::Display for Report {
             self.results.iter().filter(move |it| (it.verdict == Verdict::Proved) == proved)
         };
         of_kind(true).chain(of_kind(false)).try_for_each(|entry| write!(f, "{entry}"))?;
-        let occurs = |&verdict: &Verdict| verdict == Verdict::Proved || self.count(verdict) > 0;
-        let counts = Verdict::ALL.into_iter().filter(occurs);
-        let counts: Vec<String> = counts.map(|it| format!("{} {it}", self.count(it))).collect();
-        writeln!(f, "{} checked: {}", self.results.len(), counts.join(", "))
+        f.write_str(&self.summary())
     }
 }

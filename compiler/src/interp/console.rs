@@ -29,26 +29,46 @@ pub(super) struct Console<'a> {
     stream: Option<Box<dyn Write + 'a>>,
     kept: Vec<u8>,
     output_left: usize,
+    /// Input and output in order, if somebody wants them.
+    pub(super) events: Option<Vec<Event>>,
 }
 
 impl<'a> Console<'a> {
     pub(super) fn new(input: &'a [u8], output_left: usize) -> Self {
-        Console { input: Box::new(input), stream: None, kept: Vec::new(), output_left }
+        Console {
+            input: Box::new(input),
+            stream: None,
+            kept: Vec::new(),
+            output_left,
+            events: None,
+        }
     }
 
     pub(super) fn streaming(streams: Streams<'a>, output_left: usize) -> Self {
         let Streams { input, output } = streams;
-        Console { input, stream: Some(output), kept: Vec::new(), output_left }
+        Console { input, stream: Some(output), kept: Vec::new(), output_left, events: None }
     }
 
-    pub(super) fn write(&mut self, bytes: &[u8]) -> Result<(), Limit> {
-        self.output_left = self.output_left.checked_sub(bytes.len()).ok_or(Limit::Output)?;
-        let output = self.stream.as_deref_mut().unwrap_or(&mut self.kept);
-        output.write_all(bytes).map_err(|_| Limit::Output)
+    /// Writes a text, and perhaps a newline.
+    pub(super) fn write(&mut self, text: &[u8], ends_line: bool) -> Result<(), Limit> {
+        let pieces = [text, if ends_line { b"\n" } else { b"" }];
+        for piece in pieces {
+            self.output_left = self.output_left.checked_sub(piece.len()).ok_or(Limit::Output)?;
+            let output = self.stream.as_deref_mut().unwrap_or(&mut self.kept);
+            output.write_all(piece).map_err(|_| Limit::Output)?;
+        }
+        self.record(|| Event::Wrote(pieces.concat()));
+        Ok(())
     }
 
-    pub(super) fn write_int(&mut self, number: i32) -> Result<(), Limit> {
-        self.write(number.to_string().as_bytes())
+    pub(super) fn write_int(&mut self, number: i32, ends_line: bool) -> Result<(), Limit> {
+        self.write(number.to_string().as_bytes(), ends_line)
+    }
+
+    fn record(&mut self, event: impl FnOnce() -> Event) {
+        if let Some(events) = &mut self.events {
+            events.push(event());
+        }
     }
 
     fn read_if(&mut self, is_wanted: fn(&u8) -> bool) -> Option<char> {
@@ -62,7 +82,7 @@ impl<'a> Console<'a> {
         while self.read_if(u8::is_ascii_whitespace).is_some() {}
         let mut number = String::from_iter(self.read_if(|byte| matches!(byte, b'-' | b'+')));
         number.extend(std::iter::from_fn(|| self.read_if(u8::is_ascii_digit)));
-        number.parse().ok()
+        number.parse().ok().inspect(|&it| self.record(|| Event::ReadInt(it)))
     }
 
     /// The next line without its newline. It is empty once the input is exhausted.
@@ -70,12 +90,8 @@ impl<'a> Console<'a> {
         let mut line = Vec::new();
         let _ = self.input.read_until(b'\n', &mut line);
         line.pop_if(|&mut byte| byte == b'\n');
+        self.record(|| Event::ReadLine(line.clone()));
         line
-    }
-
-    /// The output so far, unless it is streamed.
-    pub(super) fn output(&self) -> &[u8] {
-        &self.kept
     }
 
     pub(super) fn into_output(self) -> Vec<u8> {

@@ -69,18 +69,7 @@ pub fn run_function(
     experiment: &Experiment,
     limits: Limits,
 ) -> Observation {
-    let mut machine = Machine::new(module, &experiment.input, limits);
-    machine.events = Some(Vec::new());
-    let objects = experiment.objects.iter().map(|o| machine.memory.push(o.size, 8)).collect();
-    let mut caller = Caller { machine, objects };
-    for (index, object) in experiment.objects.iter().enumerate() {
-        for (offset, datum) in &object.cells {
-            let address = caller.scalar(&Datum::Address(index, i64::from(*offset)));
-            let value = caller.scalar(datum);
-            caller.machine.memory.fill(address, datum.ty(), value, 1).ok();
-        }
-    }
-    let args: Vec<Scalar> = experiment.args.iter().map(|arg| caller.scalar(arg)).collect();
+    let (mut caller, args) = Caller::new(module, experiment, limits);
     let results = caller.machine.run(function, &args).map(|results| {
         function.results.iter().zip(results).map(|(&ty, value)| caller.datum(ty, value)).collect()
     });
@@ -90,7 +79,18 @@ pub fn run_function(
         Object { size: object.size, cells }
     });
     let objects = objects.collect();
-    Observation { events: caller.machine.events.unwrap_or_default(), results, objects }
+    Observation { events: caller.machine.console.events.unwrap_or_default(), results, objects }
+}
+
+/// Whether the call is certain never to end: at the limits, it goes round a cycle of states.
+pub fn never_ends(
+    module: &Module,
+    function: &Function,
+    experiment: &Experiment,
+    limits: Limits,
+) -> bool {
+    let (mut caller, args) = Caller::new(module, experiment, limits);
+    caller.machine.never_ends(function, &args)
 }
 
 /// A machine, and the addresses of the experiment's objects in it.
@@ -99,7 +99,24 @@ struct Caller<'a> {
     objects: Vec<Scalar>,
 }
 
-impl Caller<'_> {
+impl<'a> Caller<'a> {
+    /// With the arguments of the call.
+    fn new(module: &'a Module, experiment: &'a Experiment, limits: Limits) -> (Self, Vec<Scalar>) {
+        let mut machine = Machine::new(module, &experiment.input, limits);
+        machine.console.events = Some(Vec::new());
+        let objects = experiment.objects.iter().map(|o| machine.memory.push(o.size, 8)).collect();
+        let mut caller = Caller { machine, objects };
+        for (index, object) in experiment.objects.iter().enumerate() {
+            for (offset, datum) in &object.cells {
+                let address = caller.scalar(&Datum::Address(index, i64::from(*offset)));
+                let value = caller.scalar(datum);
+                caller.machine.memory.fill(address, datum.ty(), value, 1).ok();
+            }
+        }
+        let args = experiment.args.iter().map(|arg| caller.scalar(arg)).collect();
+        (caller, args)
+    }
+
     fn scalar(&mut self, datum: &Datum) -> Scalar {
         let machine = &mut self.machine;
         match datum {

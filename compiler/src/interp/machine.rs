@@ -3,11 +3,13 @@
 //! Frames live on a stack of their own, so deep recursion needs no deep host stack. The module
 //! must be well formed.
 
+mod endless;
+
 use super::console::Console;
 use super::memory::{Memory, Scalar};
 use super::outcome::Halt;
 use super::texts::Texts;
-use super::{Event, FaultKind, Limit, Limits, Outcome, Site, Stop, Streams};
+use super::{FaultKind, Limit, Limits, Outcome, Site, Stop, Streams};
 use crate::ir::{
     BlockData, Builtin, Call, Callee, Data, DataId, Def, Edge, Function, Initial, Module,
     Terminator, Type, Value,
@@ -57,7 +59,7 @@ pub(super) struct Machine<'a> {
     module: &'a Module,
     limits: Limits,
     steps: u64,
-    console: Console<'a>,
+    pub(super) console: Console<'a>,
     registers: Vec<Scalar>,
     callers: Vec<Frame<'a>>,
     /// Arguments or results on their way.
@@ -66,8 +68,6 @@ pub(super) struct Machine<'a> {
     pub(super) texts: Texts,
     /// The address of each constant object.
     pub(super) data: IndexVec<DataId, Scalar>,
-    /// Input and output in order, if somebody wants them.
-    pub(super) events: Option<Vec<Event>>,
 }
 
 impl<'a> Machine<'a> {
@@ -89,7 +89,6 @@ impl<'a> Machine<'a> {
             memory,
             texts,
             data,
-            events: None,
         }
         .with_constants_written()
     }
@@ -247,20 +246,18 @@ impl<'a> Machine<'a> {
         let [a, b] = [0, 1].map(|i| self.passed.get(i).copied().unwrap_or_default());
         let word = self.module.xlen.word();
         Ok(match builtin {
-            Builtin::PrintInt | Builtin::PrintlnInt | Builtin::Print | Builtin::Println => {
-                self.print(builtin, a)?;
+            Builtin::PrintInt | Builtin::PrintlnInt => {
+                self.console.write_int(a.bits as i32, builtin == Builtin::PrintlnInt)?;
+                Scalar::default()
+            }
+            Builtin::Print | Builtin::Println => {
+                self.console.write(self.texts.get(a)?, builtin == Builtin::Println)?;
                 Scalar::default()
             }
             Builtin::GetInt => {
-                let number = self.console.read_int().ok_or(FaultKind::BadInput)?;
-                self.record(|_| Event::ReadInt(number));
-                Scalar::number(number.into())
+                Scalar::number(self.console.read_int().ok_or(FaultKind::BadInput)?.into())
             }
-            Builtin::GetString => {
-                let line = self.console.read_line();
-                self.record(|_| Event::ReadLine(line.to_vec()));
-                self.texts.add(&line)
-            }
+            Builtin::GetString => self.texts.add(&self.console.read_line()),
             Builtin::Exit => return Err(Halt::Exit(a.bits as u8)),
             Builtin::UnsignedText => self.texts.add(word.unsigned(a.bits).to_string().as_bytes()),
             Builtin::SignedText => self.texts.add(a.bits.to_string().as_bytes()),
@@ -273,30 +270,19 @@ impl<'a> Machine<'a> {
                 self.steps += u64::from(kept) / BYTES_PER_STEP;
                 self.memory.allocate(size, b, kept)?
             }
+            Builtin::Forget => {
+                self.memory.forget(a.object);
+                Scalar::default()
+            }
+            Builtin::RequireAlive if self.memory.is_gone(a.object) => {
+                return Err(FaultKind::Dangling.into());
+            }
+            Builtin::RequireAlive => Scalar::default(),
             Builtin::TextLength => Scalar::number(word.wrap(self.texts.get(a)?.len() as i64)),
             Builtin::CompareTexts => {
                 Scalar::number(self.texts.get(a)?.cmp(self.texts.get(b)?) as i64)
             }
         })
-    }
-
-    fn print(&mut self, builtin: Builtin, argument: Scalar) -> Result<(), Halt> {
-        let start = self.console.output().len();
-        match builtin {
-            Builtin::PrintInt | Builtin::PrintlnInt => self.console.write_int(argument.bits as i32),
-            _ => self.console.write(self.texts.get(argument)?),
-        }?;
-        if matches!(builtin, Builtin::PrintlnInt | Builtin::Println) {
-            self.console.write(b"\n")?;
-        }
-        self.record(|console| Event::Wrote(console.output()[start..].to_vec()));
-        Ok(())
-    }
-
-    fn record(&mut self, event: impl FnOnce(&Console<'a>) -> Event) {
-        if let Some(events) = &mut self.events {
-            events.push(event(&self.console));
-        }
     }
 
     #[inline]

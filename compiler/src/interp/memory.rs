@@ -72,7 +72,7 @@ fn decode(tag: u8) -> Option<(Type, usize)> {
 }
 
 /// The written prefix of an object. `targets` holds the object of each address cell.
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 struct Contents {
     tags: Vec<u8>,
     bytes: Vec<u8>,
@@ -179,12 +179,13 @@ impl Contents {
     }
 }
 
-#[derive(Default)]
-struct Storage {
+#[derive(Clone, Default, PartialEq)]
+pub(super) struct Storage {
     generation: u32,
     size: u32,
     align: u32,
     read_only: bool,
+    is_gone: bool,
     contents: Contents,
 }
 
@@ -206,6 +207,11 @@ impl Memory {
     /// The number of live objects.
     pub(super) fn height(&self) -> usize {
         self.live
+    }
+
+    /// A copy of every live object.
+    pub(super) fn contents(&self) -> Vec<Storage> {
+        [&self.objects[..self.live], &self.heap].concat()
     }
 
     /// The bytes that the live objects are entitled to.
@@ -242,6 +248,19 @@ impl Memory {
             self.copy([address, from], kept, align, &[])?;
         }
         Ok(address)
+    }
+
+    /// Does what `Builtin::Forget` does.
+    pub(super) fn forget(&mut self, id: ObjectId) {
+        if self.locate_writable(Scalar::start_of(id), 0, 1).is_ok() {
+            let object = self.storage_mut(id);
+            object.contents.clear();
+            object.is_gone = id.is_on_heap();
+        }
+    }
+
+    pub(super) fn is_gone(&self, id: ObjectId) -> bool {
+        id.is_on_heap() && self.storage(id).is_gone
     }
 
     /// Ends the life of every object at `height` and above.

@@ -11,7 +11,10 @@ mod reference;
 mod texts;
 
 pub use console::{Event, Streams};
-pub use experiment::{Datum, Experiment, Object, Observation, run_function};
+pub use experiment::{Datum, Experiment, Object, Observation, never_ends, run_function};
 pub use machine::{run_ir, run_ir_streaming};
 pub use outcome::{Fault, FaultKind, Limit, Limits, Outcome, Site, Stop};
-pub use reference::{Coverage, run_tree, run_tree_streaming, run_tree_with_coverage};
+pub use reference::{
+    Call, Callable, Called, Coverage, Selector, Value, run_tree, run_tree_streaming,
+    run_tree_with_coverage,
+};

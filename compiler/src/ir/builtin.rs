@@ -3,7 +3,8 @@
 use super::Type;
 use crate::target::Xlen;
 
-/// A function of the runtime. None but `Allocate` touches memory that a load can see.
+/// A function of the runtime. None that code can be made for touches memory that a load can see,
+/// but `Allocate`.
 ///
 /// A *text* is a `ptr` to an immutable string that lives for ever and that only builtins can read.
 /// `String` and `&str` are both texts, so copying one copies a pointer.
@@ -37,10 +38,16 @@ pub enum Builtin {
     /// that lives for ever. Its first `kept` bytes are a copy of those at `from`, and the rest is
     /// unwritten. Unless `kept` is 0, `from` must be aligned to a word.
     Allocate,
+    /// `(ptr)`: every cell of the object becomes unwritten, and one on the heap is then *gone*.
+    /// Only [`lower_exactly`](crate::lower::lower_exactly) makes this and the next, for proofs and
+    /// the interpreter. IR text cannot name them, and there is no code for them.
+    Forget,
+    /// `(ptr)`: faults if the object is gone.
+    RequireAlive,
 }
 
 impl Builtin {
-    /// Every builtin, in order of discriminant.
+    /// Every builtin that IR text can name, in order of discriminant.
     pub const ALL: [Builtin; 13] = {
         use Builtin::*;
         [
@@ -76,6 +83,8 @@ impl Builtin {
             Self::TextLength => "textLength",
             Self::CompareTexts => "compareTexts",
             Self::Allocate => "allocate",
+            Self::Forget => "forget",
+            Self::RequireAlive => "requireAlive",
         }
     }
 
@@ -84,6 +93,7 @@ impl Builtin {
         match self {
             Self::PrintInt | Self::PrintlnInt | Self::Exit => &[Type::I32],
             Self::Print | Self::Println | Self::TextLength => &[Type::Ptr],
+            Self::Forget | Self::RequireAlive => &[Type::Ptr],
             Self::GetInt | Self::GetString => &[],
             Self::UnsignedText | Self::SignedText if xlen == Xlen::X32 => &[Type::I32],
             Self::UnsignedText | Self::SignedText => &[Type::I64],
@@ -99,6 +109,7 @@ impl Builtin {
             Self::PrintInt | Self::PrintlnInt | Self::Print | Self::Println | Self::Exit => {
                 Type::Void
             }
+            Self::Forget | Self::RequireAlive => Type::Void,
             Self::GetInt | Self::CompareTexts => Type::I32,
             Self::GetString | Self::UnsignedText | Self::SignedText | Self::Concat => Type::Ptr,
             Self::Allocate => Type::Ptr,
@@ -113,6 +124,6 @@ impl Builtin {
 
     /// Whether two calls on the same arguments can stand for each other.
     pub(crate) fn is_repeatable(self) -> bool {
-        !self.is_observable() && self != Self::Allocate
+        !self.is_observable() && (self as u8) < Self::Allocate as u8
     }
 }

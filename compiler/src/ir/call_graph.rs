@@ -46,7 +46,7 @@ impl CallGraph {
     }
 
     /// Whether the function can call itself, directly or not.
-    pub(crate) fn is_recursive(&self, id: FuncId) -> bool {
+    pub fn is_recursive(&self, id: FuncId) -> bool {
         self.callees[id].iter().any(|&callee| self.same_group(callee, id))
     }
 

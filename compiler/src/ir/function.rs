@@ -135,7 +135,7 @@ impl Function {
     }
 
     /// The callee of each call of a function of the module, in order and with repeats.
-    pub(crate) fn callees(&self) -> impl Iterator<Item = FuncId> {
+    pub fn callees(&self) -> impl Iterator<Item = FuncId> {
         self.insts().filter_map(|inst| self.callee(inst))
     }
 

@@ -57,6 +57,7 @@ impl Builder<'_, '_> {
                 self.materialize(value).map(|from| self.copy(result, from, value.ty))?
             }
         }
+        self.end_all_lives();
         self.end(Terminator::Return(results.into_iter().collect()));
         None
     }
@@ -129,6 +130,7 @@ impl Builder<'_, '_> {
                 if signed { Builtin::SignedText } else { Builtin::UnsignedText }
             }
             Intrinsic::Append => {
+                self.require_alive(values[0], Ty::STRING);
                 let string = Address::at(values[0]);
                 values[0] = self.load(string, Type::Ptr);
                 let joined = self.call_builtin(Builtin::Concat, values);

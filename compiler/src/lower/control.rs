@@ -14,6 +14,8 @@ pub(super) struct Loop {
     exit: Label,
     /// Where a `break` puts its value.
     to: Destination,
+    /// How many outlived variables were in scope at its start.
+    living: usize,
 }
 
 impl Builder<'_, '_> {
@@ -48,6 +50,7 @@ impl Builder<'_, '_> {
         for stmt in &block.stmts {
             match &stmt.kind {
                 StmtKind::Let(local, value) => self.declare(*local, value.as_ref())?,
+                StmtKind::Expr(place) if place.is_place() => self.locate(place)?,
                 StmtKind::Expr(expr) => self.discard(expr)?,
             }
         }
@@ -60,7 +63,7 @@ impl Builder<'_, '_> {
         ty: Ty,
         to: Destination,
     ) -> Option<Option<Value>> {
-        self.statements(block, ty)?.map_or(Some(None), |tail| self.evaluate(tail, to))
+        self.scoped(|it| it.statements(block, ty)?.map_or(Some(None), |tail| it.evaluate(tail, to)))
     }
 
     /// Ends the current block with edges to `yes` and `no`, as far as they can be taken.
@@ -145,7 +148,7 @@ impl Builder<'_, '_> {
             Some(condition) => _ = self.branch(condition, &mut start, &mut exit),
             None => start = Some(head),
         }
-        self.loops.push(Loop { head, exit, to });
+        self.loops.push(Loop { head, exit, to, living: self.living() });
         if self.enter(start).and_then(|()| self.discard(body)).is_some() {
             self.restart_loop();
         }
@@ -154,12 +157,14 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn restart_loop(&mut self) -> Option<Option<Value>> {
+        self.end_lives(self.loops.last()?.living);
         self.jump(&mut Some(self.loops.last()?.head), None);
         None
     }
 
     pub(super) fn leave_loop(&mut self, value: &Expr) -> Option<Option<Value>> {
         let value = self.evaluate(value, self.loops.last()?.to)?;
+        self.end_lives(self.loops.last()?.living);
         let mut exit = self.loops.last()?.exit;
         self.jump(&mut exit, value);
         self.loops.last_mut()?.exit = exit;

@@ -4,19 +4,27 @@ use super::shape::Shapes;
 use crate::ir::{Data, DataId, Initial, Type};
 use crate::tree::{ConstId, Program, TextId};
 use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashMap;
 
 pub(super) struct DataTable<'p> {
     program: &'p Program,
     pub objects: IndexVec<DataId, Data>,
     texts: IndexVec<TextId, Option<DataId>>,
     constants: IndexVec<ConstId, Option<DataId>>,
+    by_contents: FxHashMap<Data, DataId>,
 }
 
 impl<'p> DataTable<'p> {
     pub fn new(program: &'p Program) -> Self {
         let texts = index_vec![None; program.texts.len()];
         let constants = index_vec![None; program.constants.len()];
-        DataTable { program, objects: IndexVec::new(), texts, constants }
+        DataTable {
+            program,
+            objects: IndexVec::new(),
+            texts,
+            constants,
+            by_contents: FxHashMap::default(),
+        }
     }
 
     /// The text that a literal of type `&str` stands for.
@@ -26,7 +34,8 @@ impl<'p> DataTable<'p> {
         *self.texts[id].get_or_insert_with(|| self.objects.push(Data::Text(bytes.into())))
     }
 
-    pub fn constant(&mut self, id: ConstId, shapes: &Shapes) -> DataId {
+    /// If `is_shared`, constants with equal contents are one object.
+    pub fn constant(&mut self, id: ConstId, shapes: &Shapes, is_shared: bool) -> DataId {
         if let Some(known) = self.constants[id] {
             return known;
         }
@@ -37,6 +46,13 @@ impl<'p> DataTable<'p> {
             ty => (cell.offset, Initial::Scalar(ty, ty.wrap(literal))),
         });
         let object = Data::Cells { cells: cells.collect(), size: shapes.layout(constant.ty).size };
-        *self.constants[id].insert(self.objects.push(object))
+        let data = match is_shared {
+            true => *self
+                .by_contents
+                .entry(object)
+                .or_insert_with_key(|it| self.objects.push(it.clone())),
+            false => self.objects.push(object),
+        };
+        *self.constants[id].insert(data)
     }
 }

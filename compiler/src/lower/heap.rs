@@ -37,19 +37,25 @@ impl Builder<'_, '_> {
                 let (null, zero) = (self.function.constant(Type::Ptr, 0), self.word(0));
                 self.make_vector(to, null, zero)
             }
-            HeapOp::Length => self.vector(&args[0]).map(|of| Some(self.read(of, Part::Length)))?,
+            HeapOp::Length => {
+                let vector = self.vector(&args[0])?;
+                self.require_vector(vector);
+                Some(self.read(vector, Part::Length))
+            }
             HeapOp::Push => {
                 let vector = self.vector(&args[0])?;
                 self.push(vector, &args[1]).map(|()| None)?
             }
             HeapOp::Remove => {
                 let (vector, index) = (self.vector(&args[0])?, self.scalar(&args[1])?);
+                self.require_vector(vector);
                 self.remove(vector, index, to)
             }
             HeapOp::CopyVec => {
                 let vector = self.vector(&args[0])?;
+                self.require_vector(vector);
                 let length = self.read(vector, Part::Length);
-                let buffer = self.new_buffer(vector, length, length);
+                let (_, buffer) = self.new_buffer(vector, length, length);
                 self.make_vector(to, buffer, length)
             }
         };
@@ -63,21 +69,24 @@ impl Builder<'_, '_> {
         index: &Expr,
         element: Ty,
     ) -> Option<Address> {
-        let (at, index) = (self.address(vector)?, self.scalar(index)?);
+        let (at, index) = self.indexed(vector, index)?;
         let buffer = self.read(Vector { at, element }, Part::Buffer);
         self.check_index(Vector { at, element }, buffer, index);
         Some(self.in_buffer(buffer, index, element))
     }
 
-    /// The bound of an `element` is a constant, so this takes element 0 or 1 of an array of one.
-    fn check_index(&mut self, vector: Vector, base: Value, index: Value) {
-        if self.checks_vectors {
+    fn check_index(&mut self, vector: Vector, buffer: Value, index: Value) {
+        if self.exact.is_some() {
             let length = self.read(vector, Part::Length);
-            let choice =
-                [self.apply(Op::Ult, &[index, length], Type::Bool), self.word(0), self.word(1)];
-            let index = self.apply(Op::Select, &choice, self.function.ty(index));
-            self.emit(Def::Element { base, index, stride: 0, count: 1 }, Type::Ptr);
+            self.require_below(buffer, index, length);
+            self.require_alive(buffer, vector.element);
         }
+    }
+
+    /// An unwritten object on the heap.
+    pub(super) fn allocate(&mut self, size: u32) -> Value {
+        let args = [self.word(size.into()), self.function.constant(Type::Ptr, 0), self.word(0)];
+        self.call_builtin(Builtin::Allocate, Scalars::from_slice(&args))
     }
 
     /// A large value is built in its box, and so needs no room in the frame.
@@ -85,9 +94,7 @@ impl Builder<'_, '_> {
         let layout = self.shapes.layout(content.ty);
         let scalars =
             if layout.cells <= MAX_ARGUMENT_CELLS { Some(self.scalars(content)?) } else { None };
-        let args =
-            [self.word(layout.size.into()), self.function.constant(Type::Ptr, 0), self.word(0)];
-        let pointer = self.call_builtin(Builtin::Allocate, Scalars::from_slice(&args));
+        let pointer = self.allocate(layout.size);
         match scalars {
             Some(values) => self.store_scalars(Address::at(pointer), content.ty, &values),
             None => self.initialize(content, Address::at(pointer))?,
@@ -98,9 +105,18 @@ impl Builder<'_, '_> {
     /// The vector that a reference leads to.
     fn vector(&mut self, reference: &Expr) -> Option<Vector> {
         let types = &self.program.types;
-        let element = types.content(reference.ty).and_then(|vector| types.content(vector));
-        let element = element.expect("a reference to a vector");
-        Some(Vector { at: Address::at(self.scalar(reference)?), element })
+        let vector = types.content(reference.ty).expect("a reference");
+        let (pointer, element) =
+            (self.scalar(reference)?, types.content(vector).expect("a vector"));
+        Some(Vector { at: Address::at(pointer), element })
+    }
+
+    /// Once all operands are known.
+    fn require_vector(&mut self, vector: Vector) {
+        if self.exact.is_some() {
+            let pointer = self.pointer(vector.at);
+            self.require_alive(pointer, Ty::USIZE);
+        }
     }
 
     fn part(&self, vector: Address, part: Part) -> Address {
@@ -137,12 +153,14 @@ impl Builder<'_, '_> {
         self.apply(op, &[value, number], if op.is_comparison() { Type::Bool } else { ty })
     }
 
-    /// Room for `capacity` elements that starts with the `length` that the vector has.
-    fn new_buffer(&mut self, vector: Vector, length: Value, capacity: Value) -> Value {
+    /// Room for `capacity` elements that starts with the `length` that the vector has, after
+    /// the buffer that holds those now.
+    fn new_buffer(&mut self, vector: Vector, length: Value, capacity: Value) -> (Value, Value) {
         let stride = self.shapes.layout(vector.element).size.into();
         let [size, kept] = [capacity, length].map(|count| self.with_number(Op::Mul, count, stride));
         let old = self.read(vector, Part::Buffer);
-        self.call_builtin(Builtin::Allocate, Scalars::from_slice(&[size, old, kept]))
+        self.require_buffer(old, length, vector.element);
+        (old, self.call_builtin(Builtin::Allocate, Scalars::from_slice(&[size, old, kept])))
     }
 
     fn push(&mut self, vector: Vector, value: &Expr) -> Option<()> {
@@ -158,6 +176,7 @@ impl Builder<'_, '_> {
 
     /// Makes a vector one longer, and gives the place of its new element.
     fn extend(&mut self, vector: Vector) -> Address {
+        self.require_vector(vector);
         let [length, capacity] = [Part::Length, Part::Capacity].map(|part| self.read(vector, part));
         let [grow, roomy] = [self.function.add_block(), self.function.add_block()];
         let is_full = self.apply(Op::Eq, &[length, capacity], Type::Bool);
@@ -171,7 +190,8 @@ impl Builder<'_, '_> {
             self.with_number(Op::Shl, length, 1),
         ];
         let capacity = self.apply(Op::Select, &choice, self.function.ty(length));
-        let buffer = self.new_buffer(vector, length, capacity);
+        let (old, buffer) = self.new_buffer(vector, length, capacity);
+        self.outgrow(old, vector.element);
         self.write(vector.at, Part::Buffer, buffer);
         self.write(vector.at, Part::Capacity, capacity);
         self.end(Terminator::Jump(Edge::new(roomy, &[])));
@@ -180,6 +200,7 @@ impl Builder<'_, '_> {
         let longer = self.with_number(Op::Add, length, 1);
         self.write(vector.at, Part::Length, longer);
         let buffer = self.read(vector, Part::Buffer);
+        self.require_alive(buffer, vector.element);
         self.in_buffer(buffer, length, vector.element)
     }
 

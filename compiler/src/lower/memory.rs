@@ -88,6 +88,7 @@ impl Builder<'_, '_> {
             Some(value) => Home::Memory(self.materialize(value)?),
             None => Home::Memory(self.slot(self.source.locals[id].ty)),
         };
+        self.begin_life(id, value.is_some());
         Some(())
     }
 
@@ -102,6 +103,7 @@ impl Builder<'_, '_> {
     pub(super) fn locate(&mut self, place: &Expr) -> Option<()> {
         match &place.kind {
             ExprKind::Local(_) | ExprKind::Const(_) => Some(()),
+            ExprKind::Deref(_) if self.exact.is_some() => self.address(place).map(drop),
             ExprKind::Deref(operand) | ExprKind::Temporary(_, operand) => self.discard(operand),
             _ => self.address(place).map(drop),
         }
@@ -114,7 +116,7 @@ impl Builder<'_, '_> {
                 _ => unreachable!("a local whose address is needed is in memory"),
             },
             ExprKind::Const(id) => {
-                let data = self.data.constant(*id, self.shapes);
+                let data = self.data.constant(*id, self.shapes, self.exact.is_some());
                 Some(Address::at(self.function.data_address(data)))
             }
             ExprKind::Field(base, position) => {
@@ -126,16 +128,34 @@ impl Builder<'_, '_> {
                 self.vector_element(vector, index, place.ty)
             }
             ExprKind::Index(array, index) => self.element(array, index),
-            ExprKind::Deref(reference) => self.scalar(reference).map(Address::at),
-            ExprKind::Temporary(_, value) => self.materialize(value),
+            ExprKind::Deref(operand) => {
+                let pointer = self.scalar(operand)?;
+                if matches!(self.program.types[operand.ty], TyKind::Ref(_, to) if to != Ty::STR) {
+                    self.require_alive(pointer, place.ty);
+                }
+                Some(Address::at(pointer))
+            }
+            ExprKind::Temporary(id, value) => self.temporary(*id, value),
             _ => self.materialize(place),
         }
+    }
+
+    /// The place of an array or a vector, and then an index, which may end the life of that place.
+    pub(super) fn indexed(&mut self, whole: &Expr, index: &Expr) -> Option<(Address, Value)> {
+        let (start, position) = (self.address(whole)?, self.scalar(index)?);
+        if self.exact.is_some()
+            && !is_found_without_writing(index)
+            && whole.is_behind_pointer(&self.program.types)
+        {
+            self.require_alive(start.base, whole.ty);
+        }
+        Some((start, position))
     }
 
     fn element(&mut self, array: &Expr, index: &Expr) -> Option<Address> {
         let (element, count) = self.program.types.array(array.ty);
         let stride = self.shapes.layout(element).size;
-        let (start, index) = (self.address(array)?, self.scalar(index)?);
+        let (start, index) = self.indexed(array, index)?;
         if let Some(position) = self.function.as_constant(index)
             && (0..i64::from(count)).contains(&position)
         {
@@ -171,10 +191,10 @@ impl Builder<'_, '_> {
             ExprKind::Call(callee, args) if self.returns_scalars(expr.ty) => {
                 self.call(*callee, args, expr.ty, None)
             }
-            ExprKind::Block(block) => {
-                let tail = self.statements(block, expr.ty)?;
-                self.scalars(tail?)
-            }
+            ExprKind::Block(block) => self.scoped(|builder| {
+                let tail = builder.statements(block, expr.ty)?;
+                builder.scalars(tail?)
+            }),
             _ => {
                 let from = self.address(expr)?;
                 let cells = self.shapes.cells(expr.ty);
@@ -196,7 +216,7 @@ impl Builder<'_, '_> {
                 self.initialize(field, to.plus(types.fields(expr.ty)[*position].offset))
             }),
             ExprKind::Repeat(element) => self.build_repeat(expr, element, to),
-            _ => self.address(expr).map(|from| self.copy(to, from, expr.ty)),
+            _ => self.source_of_copy(expr).map(|from| self.copy(to, from, expr.ty)),
         };
         self.open_literals -= 1;
         built
@@ -220,7 +240,7 @@ impl Builder<'_, '_> {
             && value.is_place()
             && is_found_without_writing(place)
         {
-            let (from, to) = (self.address(value)?, self.address(place)?);
+            let (from, to) = (self.source_of_copy(value)?, self.address(place)?);
             self.copy(to, from, ty);
         } else if self.shapes.layout(ty).cells <= MAX_ARGUMENT_CELLS {
             let (values, to) = (self.scalars(value)?, self.address(place)?);

@@ -8,18 +8,22 @@
 mod calls;
 mod control;
 mod data;
+mod escape;
+mod exact;
 mod heap;
 mod memory;
 mod operators;
 mod repeat;
 mod shape;
 
+pub use exact::lower_exactly;
 pub use shape::MAX_ARGUMENT_CELLS;
 
 use crate::ir::{self, Def, Module, Terminator, Type, Value};
 use crate::tree::{self, Expr, ExprKind, LocalId, Program, Ty};
 use control::Loop;
 use data::DataTable;
+use exact::Exact;
 use index_vec::{IndexVec, index_vec};
 use memory::Address;
 use shape::Shapes;
@@ -27,15 +31,11 @@ use smallvec::SmallVec;
 
 /// The IR of a program. Function *n* of the tree becomes function *n* of the module.
 pub fn lower(program: &Program) -> Module {
-    lower_with(program, false)
+    lower_with(program, || None)
 }
 
-/// The same, but an index past the length of a vector faults, as it does in the source.
-pub fn lower_with_vector_bounds(program: &Program) -> Module {
-    lower_with(program, true)
-}
-
-fn lower_with(program: &Program, checks_vectors: bool) -> Module {
+/// `exact` is asked once for each function.
+fn lower_with(program: &Program, mut exact: impl FnMut() -> Option<Exact>) -> Module {
     let shapes = Shapes::new(&program.types);
     let mut data = DataTable::new(program);
     let lower_function = |source: &tree::Function| {
@@ -50,9 +50,10 @@ fn lower_with(program: &Program, checks_vectors: bool) -> Module {
             loops: Vec::new(),
             result: None,
             open_literals: 0,
-            checks_vectors,
+            exact: exact(),
         };
         builder.receive_parameters();
+        builder.begin_lives();
         builder.return_value(&source.body);
         builder.function
     };
@@ -96,7 +97,7 @@ struct Builder<'a, 'p> {
     result: Option<Address>,
     /// How many array and struct literals are partly written.
     open_literals: u32,
-    checks_vectors: bool,
+    exact: Option<Exact>,
 }
 
 impl Builder<'_, '_> {
@@ -144,7 +145,9 @@ impl Builder<'_, '_> {
             (ExprKind::Intrinsic(which, args), _) if expr.ty == Ty::UNIT => {
                 self.intrinsic(*which, args)?;
             }
-            (_, Destination::Discard) if expr.is_place() => self.locate(expr)?,
+            (_, Destination::Discard) if expr.is_place() && self.exact.is_none() => {
+                self.locate(expr)?
+            }
             (_, Destination::Discard) if self.shapes.scalar(expr.ty).is_some() => {
                 self.scalar(expr)?;
             }

@@ -92,7 +92,7 @@ impl Builder<'_, '_> {
     }
 
     /// A loop over the elements from `first` on.
-    fn each_element(
+    pub(super) fn each_element(
         &mut self,
         array: Ty,
         to: Address,

@@ -40,18 +40,15 @@ impl Sema<'_> {
             return None;
         }
         self.on_demand(name, false, |sema| {
-            let (mut end, mut align, mut cells) = (0u32, 1, 0);
+            let mut whole = Layout { size: 0, align: 1, cells: 0 };
             for position in 0..sema.types.structs[id].fields.len() {
                 let inner = sema.layout(sema.types.structs[id].fields[position].ty, name.span);
-                let offset = end.next_multiple_of(inner.align);
-                let field = &mut sema.types.structs[id].fields[position];
-                (field.offset, field.first_cell) = (offset, cells);
-                end = sema.bounded(u64::from(offset + inner.size), ty, name.span)?;
-                align = align.max(inner.align);
-                cells += inner.cells;
+                whole = whole.place(&mut sema.types.structs[id].fields[position], inner);
+                sema.bounded(whole.size.into(), ty, name.span)?;
             }
-            let size = sema.bounded(end.next_multiple_of(align).into(), ty, name.span)?;
-            Some(Layout { size, align, cells })
+            let size =
+                sema.bounded(whole.size.next_multiple_of(whole.align).into(), ty, name.span)?;
+            Some(Layout { size, ..whole })
         })?
     }
 

@@ -56,6 +56,7 @@ fn analyze(ast: &Ast, xlen: Xlen, portable: bool) -> Result<Program, Diagnostics
     };
     sema.collect_names(ast);
     sema.attach_impls();
+    sema.symbols.settle_names();
     sema.resolve_signatures();
     let frames = sema.declare_parameters();
     let mut functions = sema.check_bodies(frames);

@@ -157,7 +157,6 @@ pub(super) struct Symbols<'a> {
     pub derived: Vec<(StructId, Derive)>,
 
     derived_ids: FxHashMap<(StructId, Derive), FnId>,
-    name_uses: FxHashMap<String, u32>,
     emitted_functions: usize,
 }
 
@@ -184,18 +183,35 @@ impl<'a> Symbols<'a> {
 
     /// Declares a function. `prefix` sets its name apart from those of top-level functions.
     pub fn add_function(&mut self, syntax: &'a ast::Function, env: Env, prefix: &str) -> Symbol {
-        let mut unique_name = syntax.name.text.clone();
-        if !prefix.is_empty() {
-            unique_name = format!("{prefix}.{unique_name}");
-            let uses = self.name_uses.entry(unique_name.clone()).or_default();
-            *uses += 1;
-            if *uses > 1 {
-                unique_name = format!("{unique_name}.{uses}");
-            }
-        }
+        let name = &syntax.name.text;
+        let unique_name = if prefix.is_empty() { name.clone() } else { format!("{prefix}.{name}") };
         let id = (!self.is_abstract(env)).then(|| FnId::new(self.emitted_functions));
         self.emitted_functions += usize::from(id.is_some());
         Symbol::Function(self.functions.push(FnInfo { syntax, env, unique_name, id }))
+    }
+
+    /// Sets apart the functions that share a name: methods by their traits, so that the order of the
+    /// `impl`s does not matter, and the rest by number.
+    pub fn settle_names(&mut self) {
+        for namesakes in self.members.values().filter(|it| it.len() > 1) {
+            for member in namesakes {
+                if let (Symbol::Function(id), Some(of_trait)) = (member.symbol, member.of_trait) {
+                    let (name, qualifier) = (
+                        &mut self.functions[id].unique_name,
+                        &self.traits[of_trait].syntax.name.text,
+                    );
+                    *name = name.replacen('.', &format!(".{qualifier}."), 1);
+                }
+            }
+        }
+        let mut uses = FxHashMap::<String, u32>::default();
+        for FnInfo { unique_name, .. } in &mut self.functions {
+            let count = uses.entry(unique_name.clone()).or_default();
+            *count += 1;
+            if *count > 1 {
+                *unique_name = format!("{unique_name}.{count}");
+            }
+        }
     }
 
     /// The `clone` or the `eq` of a struct. All written functions must have been declared.

@@ -6,6 +6,7 @@
 pub(crate) mod arithmetic;
 mod display;
 mod fold;
+mod members;
 mod outline_vectors;
 mod program;
 mod simplify;

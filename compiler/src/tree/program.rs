@@ -1,6 +1,6 @@
 //! The nodes of the typed tree.
 
-use super::{BinaryOp, Ty, Types, UnaryOp};
+use super::{BinaryOp, Ty, TyKind, Types, UnaryOp};
 use crate::source::Span;
 use index_vec::IndexVec;
 
@@ -242,6 +242,15 @@ impl Expr {
     pub(crate) fn is_place(&self) -> bool {
         use ExprKind::*;
         matches!(self.kind, Const(_) | Local(_) | Field(..) | Index(..) | Deref(_) | Temporary(..))
+    }
+
+    /// Whether a place is reached through a reference, a box or a vector.
+    pub(crate) fn is_behind_pointer(&self, types: &Types) -> bool {
+        match &self.kind {
+            ExprKind::Index(base, _) if matches!(types[base.ty], TyKind::Vec(_)) => true,
+            ExprKind::Field(base, _) | ExprKind::Index(base, _) => base.is_behind_pointer(types),
+            kind => matches!(kind, ExprKind::Deref(_)),
+        }
     }
 
     /// What is left of a place without its fields and indices.

@@ -125,6 +125,15 @@ pub struct Layout {
     pub cells: u32,
 }
 
+impl Layout {
+    /// Puts a field of the layout `inner` after those that this covers, and covers it too.
+    pub(crate) fn place(self, field: &mut Field, inner: Layout) -> Layout {
+        (field.offset, field.first_cell) = (self.size.next_multiple_of(inner.align), self.cells);
+        let (size, align) = (field.offset + inner.size, self.align.max(inner.align));
+        Layout { size, align, cells: self.cells + inner.cells }
+    }
+}
+
 /// A scalar type seen as a range of numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Integer {
@@ -209,7 +218,7 @@ impl Types {
     }
 
     /// The range of an integer, a boolean, a character or an enum.
-    pub(crate) fn integer(&self, ty: Ty) -> Integer {
+    pub fn integer(&self, ty: Ty) -> Integer {
         let bits = match ty {
             Ty::BOOL => 1,
             Ty::ISIZE | Ty::USIZE => self.xlen.bits(),
@@ -230,7 +239,7 @@ impl Types {
     }
 
     /// What an array, a reference, a box or a vector holds.
-    pub(crate) fn content(&self, ty: Ty) -> Option<Ty> {
+    pub fn content(&self, ty: Ty) -> Option<Ty> {
         use TyKind::{Array, Box, Ref, Vec};
         match self[ty] {
             Array(inner, _) | Ref(_, inner) | Box(inner) | Vec(inner) => Some(inner),
@@ -244,7 +253,7 @@ impl Types {
     }
 
     /// The type as it is written.
-    pub(crate) fn name(&self, ty: Ty) -> String {
+    pub fn name(&self, ty: Ty) -> String {
         match self[ty] {
             TyKind::Int(int) => int.name().into(),
             TyKind::Bool => "bool".into(),

@@ -1,7 +1,8 @@
 //! Reads the command line and runs a subcommand.
 
+use super::code_mutants::Level;
 use super::programs::Rejected;
-use super::{equiv, ir_mutants, mutants, pass, rules};
+use super::{code_mutants, equiv, mutants, pass, rules};
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
@@ -37,7 +38,10 @@ enum Command {
     Equiv(equiv::Arguments),
     Pass(pass::Arguments),
     Mutants(mutants::Arguments),
-    IrMutants(ir_mutants::Arguments),
+    /// Spoil the work of passes until the interpreter sees it, and check that the validator proves none
+    IrMutants(code_mutants::Arguments),
+    /// Spoil programs until the reference interpreter sees it, and check that the validator proves none
+    SourceMutants(code_mutants::Arguments),
 }
 
 /// The whole `rxverify` command. `rxverify pass` also knows these passes from outside the compiler.
@@ -46,7 +50,10 @@ pub fn main_with_passes(passes: &[Pass]) -> ExitCode {
     let run = || match (command, completions) {
         (Some(Command::Equiv(arguments)), _) => equiv::run(&arguments),
         (Some(Command::Pass(arguments)), _) => pass::run(&arguments, passes),
-        (Some(Command::IrMutants(arguments)), _) => ir_mutants::run(&arguments),
+        (Some(Command::IrMutants(arguments)), _) => code_mutants::run(&arguments, Level::Ir),
+        (Some(Command::SourceMutants(arguments)), _) => {
+            code_mutants::run(&arguments, Level::Source)
+        }
         (Some(Command::Rules(arguments)), _) => rules::run(&arguments),
         (Some(Command::Mutants(arguments)), _) => mutants::run(&arguments),
         (None, Some(shell)) => print_completions(shell),

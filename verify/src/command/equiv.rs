@@ -1,8 +1,9 @@
 //! `rxverify equiv`.
 
-use super::Effort;
 use super::programs::{Compilation, Loaded};
-use crate::validate::{Code, Validator};
+use super::{Validation, write_output};
+use crate::Entry;
+use crate::validate::{Code, Means};
 use anyhow::{Context, Result};
 use std::path::PathBuf;
 
@@ -25,13 +26,13 @@ pub(super) struct Arguments {
     #[command(flatten)]
     compilation: Compilation,
     #[command(flatten)]
-    effort: Effort,
+    validation: Validation,
 }
 
 pub(super) fn run(
-    Arguments { before, after, function, compilation, effort }: &Arguments,
+    Arguments { before, after, function, compilation, validation }: &Arguments,
 ) -> Result<u8> {
-    // Neither side is optimized, so rules change nothing. A broken file is still an error.
+    let effort = &validation.effort;
     compilation.rules()?;
     let paths = [before, after];
     // Source is compiled for the width of the IR that it is compared with.
@@ -46,9 +47,22 @@ pub(super) fn run(
         });
     }
     let [old, new] = codes.map(|code| code.expect("both are loaded"));
-    let report = Validator::new(effort.timeout)
-        .equivalence(&old, &new, function.as_deref())
-        .with_context(|| format!("cannot compare {} with {}", before.display(), after.display()))?;
-    effort.print(&report)?;
+    effort.start_threads()?;
+    let mut written = Ok(());
+    let mut show = |entry: &Entry| {
+        if !effort.json && written.is_ok() {
+            written = write_output(entry.to_string().as_bytes());
+        }
+    };
+    let mut report = validation.with_validator(|validator| {
+        let compared =
+            validator.equivalence_with([&old, &new], function.as_deref(), Means::All, &mut show);
+        compared.with_context(|| {
+            format!("cannot compare {} with {}", before.display(), after.display())
+        })
+    })?;
+    report.results.extend(compilation.prove_added_rules(effort)?.into_iter().inspect(show));
+    written?;
+    if effort.json { effort.print(&report) } else { write_output(report.summary().as_bytes()) }?;
     Ok(report.exit_status())
 }

@@ -1,8 +1,8 @@
 //! The subcommands, and the options, input and output that they share.
 
+mod code_mutants;
 mod dispatch;
 mod equiv;
-mod ir_mutants;
 mod mutants;
 mod pass;
 mod programs;
@@ -10,6 +10,7 @@ mod rules;
 
 pub use dispatch::main_with_passes;
 
+use crate::validate::Validator;
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish};
 use rayon::prelude::*;
@@ -54,6 +55,32 @@ impl Effort {
     }
 }
 
+/// The options of the subcommands that validate functions.
+#[derive(clap::Args)]
+struct Validation {
+    /// Write each query to this folder as SMT-LIB, with z3's answer as its status
+    #[arg(long, value_name = "DIR")]
+    emit_smt: Option<PathBuf>,
+    #[command(flatten)]
+    effort: Effort,
+}
+
+impl Validation {
+    fn with_validator<T>(&self, work: impl FnOnce(&Validator) -> Result<T>) -> Result<T> {
+        let mut validator = Validator::new(self.effort.timeout);
+        if let Some(folder) = &self.emit_smt {
+            create_folder(folder)?;
+            validator.keep_scripts();
+        }
+        let result = work(&validator)?;
+        self.emit_smt
+            .as_deref()
+            .map(|it| write_scripts(it, "question", &validator.into_scripts()))
+            .transpose()?;
+        Ok(result)
+    }
+}
+
 /// Works on the items in parallel, with a progress bar if standard error is a terminal.
 fn work_through<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
     let bar = ProgressBar::new(items.len() as u64).with_finish(ProgressFinish::AndClear);
@@ -93,6 +120,13 @@ fn rules_to_check(paths: &[PathBuf]) -> Result<RuleSet> {
 
 fn create_folder(path: &Path) -> Result<()> {
     fs::create_dir_all(path).with_context(|| format!("cannot create {}", path.display()))
+}
+
+/// Writes queries as `DIR/STEM-N.smt2`.
+fn write_scripts(folder: &Path, stem: &str, scripts: &[String]) -> Result<()> {
+    (1..)
+        .zip(scripts)
+        .try_for_each(|(nth, it)| write_file(&folder.join(format!("{stem}-{nth}.smt2")), it))
 }
 
 fn write_file(path: &Path, text: &str) -> Result<()> {

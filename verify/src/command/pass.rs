@@ -1,10 +1,10 @@
 //! `rxverify pass`.
 
 use super::programs::{Compilation, Loaded, find_programs};
-use super::{Effort, work_through};
-use crate::validate::{Sample, Table, Validator};
+use super::{Validation, work_through};
+use crate::validate::{Sample, Table};
 use anyhow::{Result, bail};
-use rxc::opt::{PASSES, Pass};
+use rxc::opt::{PASSES, Pass, Pipeline, Position, Runs};
 use std::path::{Path, PathBuf};
 
 const AFTER_HELP: &str = "\
@@ -12,6 +12,7 @@ Examples:
   rxverify pass licm corpus/bench
   rxverify pass all --generate 30
   rxverify pass combine --generate 10 --rules mine.rules
+  rxverify pass sccp --after licm:2 corpus/bench
 
 Each pass gets the IR that it gets at -O2. One that -O2 lacks runs after each simplify-cfg.
 Only the functions that it changed are counted; if there are none, the exit status is 3.";
@@ -33,10 +34,34 @@ pub(super) struct Arguments {
     /// Decides which programs are generated, as for `rxfuzz gen`
     #[arg(long, default_value_t = 0)]
     seed: u64,
+    /// Run it before each run of this pass, or before its Nth
+    #[arg(long, value_name = "PASS[:N]", conflicts_with = "after")]
+    before: Option<Runs>,
+    /// Run it after each run of this pass, or after its Nth
+    #[arg(long, value_name = "PASS[:N]")]
+    after: Option<Runs>,
+    /// Run these passes instead of those of -O2
+    #[arg(long, value_name = "A,B,C")]
+    passes: Option<String>,
     #[command(flatten)]
     compilation: Compilation,
     #[command(flatten)]
-    effort: Effort,
+    validation: Validation,
+}
+
+impl Arguments {
+    /// The pipeline that the flags ask for, if they ask for one.
+    fn pipeline(&self, chosen: &[Pass], own: &[Pass]) -> Result<Option<Pipeline>> {
+        let listed = self.passes.as_ref().map(|names| Pipeline::from_names_among(names, own));
+        let listed = listed.transpose()?;
+        let position = self.before.clone().map(Position::Before);
+        Ok(match position.or(self.after.clone().map(Position::After)) {
+            Some(position) => {
+                Some(listed.unwrap_or_else(Pipeline::standard).with(chosen, &position)?)
+            }
+            None => listed,
+        })
+    }
 }
 
 enum Source {
@@ -46,7 +71,8 @@ enum Source {
 
 /// `own` are passes from outside the compiler.
 pub(super) fn run(arguments: &Arguments, own: &[Pass]) -> Result<u8> {
-    let Arguments { name, paths, generate, seed, compilation, effort } = arguments;
+    let Arguments { name, paths, generate, seed, compilation, validation, .. } = arguments;
+    let effort = &validation.effort;
     let known = || PASSES.iter().chain(own).copied();
     let passes: Vec<Pass> = known().filter(|pass| name == "all" || pass.name == name).collect();
     if passes.is_empty() {
@@ -55,6 +81,7 @@ pub(super) fn run(arguments: &Arguments, own: &[Pass]) -> Result<u8> {
             known().map(|it| it.name).collect::<Vec<_>>().join(", ")
         );
     }
+    let pipeline = arguments.pipeline(&passes, own)?;
     let mut files = Vec::new();
     for path in paths {
         files.extend(find_programs(path)?);
@@ -68,18 +95,20 @@ pub(super) fn run(arguments: &Arguments, own: &[Pass]) -> Result<u8> {
     let rules = compilation.rules()?;
     let settings = compilation.settings(&rules);
     let names: Vec<&str> = passes.iter().map(|pass| pass.name).collect();
-    let validator = Validator::new(effort.timeout);
     effort.start_threads()?;
-    let results = work_through(sources, |source| {
-        let sample = match source {
-            Source::File(sample) => *sample,
-            Source::Generated(index) => {
-                Sample::generated(*seed, index, &settings, compilation.target())
-            }
-        };
-        validator.passes(&sample, &passes, &rules)
-    });
-    let table = Table::new(&names, results.into_iter().flatten().collect());
+    let results = validation.with_validator(|validator| {
+        Ok(work_through(sources, |source| {
+            let sample = match source {
+                Source::File(sample) => *sample,
+                Source::Generated(index) => {
+                    Sample::generated(*seed, index, &settings, compilation.target())
+                }
+            };
+            validator.passes(&sample.with_pipeline(pipeline.clone()), &passes, &rules)
+        }))
+    })?;
+    let table = Table::new(&names, results.into_iter().flatten().collect())
+        .with_rules(compilation.prove_added_rules(effort)?);
     effort.print(&table)?;
     Ok(table.exit_status())
 }

@@ -1,6 +1,8 @@
 //! The programs that `equiv`, `pass` and `ir-mutants` work on.
 
-use super::add_rule_files;
+use super::{Effort, add_rule_files, work_through};
+use crate::Entry;
+use crate::rules::{Options, prove_rule};
 use anyhow::{Context, Result, anyhow, ensure};
 use rxc::Edition;
 use rxc::ir::{self, Module};
@@ -20,7 +22,7 @@ pub(super) struct Compilation {
     /// 2025 or 2026. A first line `// assay: edition=2026` overrides it
     #[arg(long, default_value_t)]
     edition: Edition,
-    /// Add the rules of this file to the built-in ones
+    /// Add the rules of this file to the built-in ones. `equiv` and `pass` prove them too
     #[arg(long, value_name = "FILE")]
     rules: Vec<PathBuf>,
 }
@@ -46,6 +48,15 @@ impl Compilation {
         let mut set = RuleSet::builtin();
         add_rule_files(&mut set, &self.rules)?;
         Ok(set)
+    }
+
+    /// The entries of the rules that were added. Any stage may apply one, before a pass or after the
+    /// last, so a run that has them is only as good as they are.
+    pub fn prove_added_rules(&self, effort: &Effort) -> Result<Vec<Entry>> {
+        let (mut added, options) =
+            (RuleSet::empty(), Options { timeout: effort.timeout, keep_scripts: false });
+        add_rule_files(&mut added, &self.rules)?;
+        Ok(work_through(added.iter().collect(), |rule| prove_rule(rule, options)))
     }
 
     pub fn target(&self) -> Target {

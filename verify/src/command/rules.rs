@@ -1,10 +1,10 @@
 //! `rxverify rules`.
 
-use super::{Effort, create_folder, rules_to_check, work_through, write_file};
+use super::{Effort, create_folder, rules_to_check, work_through, write_scripts};
 use crate::Report;
 use crate::rules::{Options, prove_rule, prove_transfer_functions};
 use anyhow::{Result, ensure};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -37,21 +37,15 @@ pub(super) fn run(Arguments { files, emit_smt, effort }: &Arguments) -> Result<u
         || if files.is_empty() { prove_transfer_functions(options) } else { Vec::new() },
     );
     results.extend(analyses);
-    let report = Report { results };
+    let report = Report::new(results);
     effort.print(&report)?;
-    emit_smt.as_deref().map(|folder| write_scripts(folder, &report)).transpose()?;
-    Ok(report.exit_status())
-}
-
-/// The first number keeps apart rules of the same name from different files.
-fn write_scripts(folder: &Path, report: &Report) -> Result<()> {
     for (rule, entry) in (1..).zip(&report.results) {
-        for (query, script) in (1..).zip(&entry.scripts) {
-            write_file(
-                &folder.join(format!("{rule:04}-{:.100}-{query}.smt2", entry.name)),
-                script,
-            )?;
-        }
+        // The number keeps apart rules of the same name from different files.
+        let stem = format!("{rule:04}-{:.100}", entry.name);
+        emit_smt
+            .as_deref()
+            .map(|folder| write_scripts(folder, &stem, &entry.scripts))
+            .transpose()?;
     }
-    Ok(())
+    Ok(report.exit_status())
 }

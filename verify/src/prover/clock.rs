@@ -3,8 +3,8 @@
 //! The deadline is by the wall clock, as users expect. A strategy's turn is in processor time, so
 //! that a busy machine does not make the prover abandon the strategy that was about to succeed.
 
-use crate::smt::query::{Answer, Query};
-use rustix::time::{ClockId, clock_gettime};
+use rxkernel::cpu_time;
+use rxkernel::formula::{Answer, Exam};
 use std::time::{Duration, Instant};
 
 pub(super) const MAX_SLOWDOWN: f64 = 16.0;
@@ -13,11 +13,6 @@ pub(super) struct Clock {
     deadline: Instant,
     /// Wall time over processor time, in the last query that ran out of time.
     slowdown: f64,
-}
-
-/// The processor time that this thread has used.
-pub(crate) fn cpu_time() -> Duration {
-    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
 }
 
 impl Clock {
@@ -39,19 +34,19 @@ impl Clock {
     }
 
     /// Gives z3, which knows only the wall clock, about `limit` of processor time.
-    pub fn solve(&mut self, query: &Query, limit: Duration) -> Answer {
+    pub fn solve(&mut self, exam: &mut Exam, limit: Duration) -> Option<Answer> {
         loop {
             let (started, cpu_before) = (Instant::now(), cpu_time());
             let left = self.deadline.saturating_duration_since(started);
             let allowed = limit.min(left).mul_f64(self.slowdown).min(left);
-            let answer = query.solve(allowed);
+            let answer = exam.ask(allowed)?;
             let (wall, used) = (started.elapsed(), cpu_time() - cpu_before);
             if !matches!(answer, Answer::OutOfTime) || wall < allowed / 2 || self.is_up() {
-                return answer;
+                return Some(answer);
             }
             self.slowdown = wall.div_duration_f64(used).clamp(1.0, MAX_SLOWDOWN);
             if used > limit.mul_f64(0.6) || self.slowdown == MAX_SLOWDOWN {
-                return answer;
+                return Some(answer);
             }
         }
     }

@@ -2,21 +2,16 @@
 //!
 //! No strategy wins everywhere, and one that will succeed usually does so at once. So all get a
 //! short time, then all get four times as long, until one answers or the time is up. A proof is
-//! z3's `unsat` on every case of a complete split. A refutation is always confirmed by evaluation.
+//! the kernel's word that the claim is valid. A refutation is always confirmed by evaluation.
 
 mod clock;
-mod one_bit;
 pub(crate) mod sample;
 mod split;
 
-pub(crate) use clock::cpu_time;
-
-use crate::claim::Claim;
-use crate::graph::Node;
-use crate::smt::query::{Answer, Query};
-use crate::smt::{Products, bitvector, integer};
 use clock::Clock;
 use rxc::ir::Op;
+use rxkernel::cpu_time;
+use rxkernel::formula::{Answer, Claim, Encoding, Exam, Node, NodeId, Products, Valid};
 use split::Split;
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -50,7 +45,8 @@ impl Strategy {
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Decision {
-    Proved,
+    /// With the proof of each claim.
+    Proved(Vec<Valid>),
     /// The index of the claim, and the value of each of its nodes.
     Refuted(usize, Vec<i64>),
     /// The index of a claim that is still open.
@@ -58,7 +54,7 @@ pub(crate) enum Decision {
 }
 
 enum Progress {
-    Proved,
+    Proved(Valid),
     Refuted(Vec<i64>),
     OutOfTime,
     /// More time would not help.
@@ -69,8 +65,17 @@ enum Progress {
 struct Goal {
     claim: Claim,
     strategies: Vec<Strategy>,
-    open_cases: Option<VecDeque<Goal>>,
+    cases: Option<Cases>,
     depth: usize,
+}
+
+/// A claim taken apart by the value of one node.
+struct Cases {
+    node: NodeId,
+    /// That there is no other value.
+    cover: Valid,
+    open: VecDeque<(i64, Goal)>,
+    proved: Vec<(i64, Valid)>,
 }
 
 impl Goal {
@@ -83,7 +88,7 @@ impl Goal {
             false => vec![OneBit, BitVectors, few, Cases],
         };
         strategies.retain(|&strategy| strategy != Cases || depth < MAX_SPLIT_DEPTH);
-        Goal { claim, strategies, open_cases: None, depth }
+        Goal { claim, strategies, cases: None, depth }
     }
 }
 
@@ -120,14 +125,14 @@ impl Prover {
     pub fn decide_by_solver(&mut self, claims: &[Claim]) -> Decision {
         let goals = claims.iter().map(|claim| Goal::new(claim.clone(), 0));
         let mut open: Vec<(usize, Goal)> = goals.enumerate().collect();
-        let mut limit = FIRST_LIMIT;
+        let (mut limit, mut proofs) = (FIRST_LIMIT, vec![None; claims.len()]);
         while let Some(&(first, _)) = open.first() {
             if self.clock.is_up() {
                 return Decision::Unknown(first);
             }
             for (index, mut goal) in std::mem::take(&mut open) {
                 match self.advance(&mut goal, limit) {
-                    Progress::Proved => {}
+                    Progress::Proved(valid) => proofs[index] = Some(valid),
                     Progress::Refuted(values) => return Decision::Refuted(index, values),
                     Progress::OutOfTime => open.push((index, goal)),
                     Progress::Exhausted => return Decision::Unknown(index),
@@ -135,12 +140,16 @@ impl Prover {
             }
             limit = limit.saturating_mul(4);
         }
-        Decision::Proved
+        Decision::Proved(proofs.into_iter().flatten().collect())
     }
 
     /// Whether a claim about a piece of a function holds, within about `limit` of processor time.
     /// Such claims are many, and most are easy on bits unless they divide.
-    pub fn decide_fragment(claim: &Claim, limit: Duration) -> Decision {
+    pub fn decide_fragment(
+        claim: &Claim,
+        limit: Duration,
+        scripts: Option<&mut Vec<String>>,
+    ) -> Decision {
         let divides = |id| match claim.graph[id] {
             Node::Op(Op::Mul, ..) => false,
             _ => claim.is_hard(id),
@@ -149,15 +158,27 @@ impl Prover {
         if (0..claim.graph.len()).any(divides) {
             strategies.reverse();
         }
-        let mut prover = Prover::new(limit.saturating_mul(clock::MAX_SLOWDOWN as u32), false);
+        let mut prover =
+            Prover::new(limit.saturating_mul(clock::MAX_SLOWDOWN as u32), scripts.is_some());
+        let decision = prover.take_turns(claim, strategies, limit);
+        scripts.into_iter().for_each(|it| it.extend(prover.scripts.take().unwrap_or_default()));
+        decision
+    }
+
+    fn take_turns(
+        &mut self,
+        claim: &Claim,
+        mut strategies: Vec<Strategy>,
+        limit: Duration,
+    ) -> Decision {
         let (started, mut turn) = (cpu_time(), FIRST_LIMIT / 2);
         while let Some(left) = limit.checked_sub(cpu_time() - started)
             && !strategies.is_empty()
-            && !prover.clock.is_up()
+            && !self.clock.is_up()
         {
             for strategy in strategies.clone() {
-                match prover.attempt(claim, strategy, turn.min(left / 2 + FIRST_LIMIT / 25)) {
-                    Progress::Proved => return Decision::Proved,
+                match self.attempt(claim, strategy, turn.min(left / 2 + FIRST_LIMIT / 25)) {
+                    Progress::Proved(valid) => return Decision::Proved(vec![valid]),
                     Progress::Refuted(values) => return Decision::Refuted(0, values),
                     Progress::Exhausted => strategies.retain(|&it| it != strategy),
                     Progress::OutOfTime => {}
@@ -192,7 +213,7 @@ impl Prover {
                 Progress::OutOfTime => {}
                 Progress::Exhausted => goal.strategies.retain(|&it| it != strategy),
                 Progress::Refuted(_) => return progress,
-                Progress::Proved => {
+                Progress::Proved(_) => {
                     if !self.strategies.contains(&strategy.name()) {
                         self.strategies.push(strategy.name());
                     }
@@ -206,44 +227,59 @@ impl Prover {
 
     /// Works through the cases until the turn is over or one resists, which then goes to the back.
     fn advance_cases(&mut self, goal: &mut Goal, limit: Duration) -> Progress {
-        let cases = match &mut goal.open_cases {
+        let cases = match &mut goal.cases {
             Some(cases) => cases,
             empty => match split::split(self, &goal.claim, limit) {
-                Split::Cases(cases) => empty
-                    .insert(cases.into_iter().map(|it| Goal::new(it, goal.depth + 1)).collect()),
+                Split::Cases(node, values, cover) => {
+                    let case =
+                        |value| (value, Goal::new(goal.claim.case(node, value), goal.depth + 1));
+                    let open = values.into_iter().map(case).collect();
+                    empty.insert(Cases { node, cover, open, proved: Vec::new() })
+                }
                 Split::Impossible => return Progress::Exhausted,
                 Split::OutOfTime => return Progress::OutOfTime,
             },
         };
-        let end_of_turn = clock::cpu_time() + limit.saturating_mul(LIMITS_PER_SPLIT);
-        while let Some(mut case) = cases.pop_front() {
+        let end_of_turn = cpu_time() + limit.saturating_mul(LIMITS_PER_SPLIT);
+        while let Some((value, mut case)) = cases.open.pop_front() {
             match self.advance(&mut case, limit) {
-                Progress::Proved if cases.is_empty() || clock::cpu_time() < end_of_turn => {}
-                Progress::Proved => return Progress::OutOfTime,
+                Progress::Proved(valid) => cases.proved.push((value, valid)),
                 Progress::Refuted(values) => return confirm(&goal.claim, |id| values[id]),
                 stuck => {
-                    cases.push_back(case);
+                    cases.open.push_back((value, case));
                     return stuck;
                 }
             }
+            if !cases.open.is_empty() && cpu_time() >= end_of_turn {
+                return Progress::OutOfTime;
+            }
         }
-        Progress::Proved
+        Valid::by_cases(&goal.claim, cases.node, &cases.cover, &cases.proved)
+            .map_or(Progress::Exhausted, Progress::Proved)
     }
 
     fn attempt(&mut self, claim: &Claim, strategy: Strategy, limit: Duration) -> Progress {
-        let queries: Box<dyn Iterator<Item = Query>> = match strategy {
-            Strategy::Integers(products) => Box::new(integer::queries(claim, products)),
-            Strategy::Narrow => {
-                Box::new([4, 8].into_iter().map(|it| bitvector::query(claim, Some(it))))
-            }
-            Strategy::OneBit => match one_bit::restate(claim) {
-                Some(restated) => Box::new(std::iter::once(bitvector::query(&restated, None))),
-                None => return Progress::Exhausted,
+        let encoding = match strategy {
+            Strategy::Narrow => match self.examine(claim, Encoding::Narrow(4), limit) {
+                Progress::Exhausted => Encoding::Narrow(8),
+                progress => return progress,
             },
-            _ => Box::new(std::iter::once(bitvector::query(claim, None))),
+            Strategy::Integers(products) => Encoding::Integers(products),
+            Strategy::OneBit => Encoding::OneBit,
+            _ => Encoding::BitVectors,
         };
-        for query in queries {
-            match self.solve(&query, limit) {
+        self.examine(claim, encoding, limit)
+    }
+
+    fn examine(&mut self, claim: &Claim, encoding: Encoding, limit: Duration) -> Progress {
+        let Some(mut exam) = Exam::new(claim, encoding) else { return Progress::Exhausted };
+        while !self.clock.is_up() {
+            let script = self.scripts.as_ref().and_then(|_| self.clock.stopped(|| exam.script()));
+            let Some(answer) = self.clock.solve(&mut exam, limit) else { break };
+            if let Some((scripts, script)) = self.scripts.as_mut().zip(script) {
+                scripts.push(with_status(&script, &answer));
+            }
+            match answer {
                 Answer::Unsatisfiable => {}
                 Answer::OutOfTime => return Progress::OutOfTime,
                 Answer::Satisfiable(model) => {
@@ -251,19 +287,19 @@ impl Prover {
                 }
             }
         }
-        if strategy == Strategy::Narrow { Progress::Exhausted } else { Progress::Proved }
+        let otherwise = if self.clock.is_up() { Progress::OutOfTime } else { Progress::Exhausted };
+        exam.finish().map_or(otherwise, Progress::Proved)
     }
+}
 
-    fn solve(&mut self, query: &Query, limit: Duration) -> Answer {
-        if self.clock.is_up() {
-            return Answer::OutOfTime;
-        }
-        let answer = self.clock.solve(query, limit);
-        if let Some(scripts) = &mut self.scripts {
-            scripts.push(self.clock.stopped(|| query.to_smt_lib(&answer)));
-        }
-        answer
-    }
+/// The script for any solver, with z3's answer as its expected status.
+fn with_status(script: &str, answer: &Answer) -> String {
+    let status = match answer {
+        Answer::Unsatisfiable => "unsat",
+        Answer::Satisfiable(_) => "sat",
+        Answer::OutOfTime => "unknown",
+    };
+    script.replacen('\n', &format!("\n(set-info :status {status})\n"), 1)
 }
 
 fn confirm(claim: &Claim, input: impl Fn(usize) -> i64) -> Progress {

@@ -1,12 +1,9 @@
 //! Splits a claim into cases on a term that the assumptions leave few values.
 
-use super::Prover;
-use super::sample::Random;
-use crate::claim::Claim;
-use crate::graph::{Node, NodeId};
-use crate::smt::bitvector::{constant, encode, is_true};
-use crate::smt::query::{Answer, Query};
+use super::{Progress, Prover};
 use rxc::ir::{Op, Type};
+use rxkernel::formula::{Claim, Encoding, Node, NodeId, Valid};
+use rxkernel::random::Random;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
@@ -15,7 +12,8 @@ const MAX_CASES: usize = 256;
 const SAMPLES: usize = 3000;
 
 pub(super) enum Split {
-    Cases(Vec<Claim>),
+    /// A node, its values, and the proof that it has no other.
+    Cases(NodeId, Vec<i64>, Valid),
     Impossible,
     OutOfTime,
 }
@@ -30,16 +28,10 @@ enum Candidate {
 pub(super) fn split(prover: &mut Prover, claim: &Claim, limit: Duration) -> Split {
     let mut outcome = Split::Impossible;
     for candidate in candidates(claim) {
-        let (node, values) = match candidate {
-            Candidate::Constrained(node) => (node, values(prover, claim, node, limit)),
-            Candidate::Count(node, last) => (node, Some((0..=last.into()).collect())),
-        };
-        match values {
-            Some(values) if values.len() <= MAX_CASES => {
-                return Split::Cases(values.into_iter().map(|it| claim.case(node, it)).collect());
-            }
-            Some(_) => {}
-            None => outcome = Split::OutOfTime,
+        match cover(prover, claim, candidate, limit) {
+            Split::Impossible => {}
+            Split::OutOfTime => outcome = Split::OutOfTime,
+            cases => return cases,
         }
     }
     outcome
@@ -91,32 +83,29 @@ fn candidates(claim: &Claim) -> Vec<Candidate> {
     first.chain(trailing_zeros).chain(single).chain(counts).collect()
 }
 
-/// A superset of the values of a node, or too many of them, or `None` if z3 took too long.
-fn values(
-    prover: &mut Prover,
-    claim: &Claim,
-    node: NodeId,
-    limit: Duration,
-) -> Option<BTreeSet<i64>> {
-    let ty = claim.graph.ty(node);
-    let assumptions = assumptions_on(claim, node);
-    // Each value that evaluation finds saves a call of z3.
-    let mut found = match claim.graph.is_free(node) {
-        true => likely_inputs(claim, &assumptions, node),
-        false => sampled_values(claim, &assumptions, node),
+/// Lists values of a node until z3 finds no other.
+fn cover(prover: &mut Prover, claim: &Claim, candidate: Candidate, limit: Duration) -> Split {
+    let (node, assumptions, mut found) = match candidate {
+        Candidate::Count(node, last) => (node, Vec::new(), (0..=last.into()).collect()),
+        Candidate::Constrained(node) => {
+            // Each value that evaluation finds saves a call of z3.
+            let assumptions = assumptions_on(claim, node);
+            let sample = if claim.graph.is_free(node) { likely_inputs } else { sampled_values };
+            let found = sample(claim, &assumptions, node);
+            (node, assumptions, found)
+        }
     };
-    let encoded = encode(claim, &[&assumptions[..], &[node]].concat(), None);
     while found.len() <= MAX_CASES {
-        let others = found.iter().map(|&value| encoded[&node].eq(constant(ty, value)).not());
-        let assertions = assumptions.iter().map(|it| is_true(&encoded[it])).chain(others).collect();
-        let unknowns = vec![(node, encoded[&node].clone().into())];
-        match prover.solve(&Query { logic: "QF_BV", assertions, unknowns }, limit) {
-            Answer::Unsatisfiable => break,
-            Answer::Satisfiable(model) => found.insert(ty.wrap(model[&node])),
-            Answer::OutOfTime => return None,
+        let values = Vec::from_iter(found.iter().copied());
+        match prover.examine(&claim.cover(&assumptions, node, &values), Encoding::BitVectors, limit)
+        {
+            Progress::Proved(valid) => return Split::Cases(node, values, valid),
+            Progress::Refuted(values) => found.insert(values[node]),
+            Progress::OutOfTime => return Split::OutOfTime,
+            Progress::Exhausted => break,
         };
     }
-    Some(found)
+    Split::Impossible
 }
 
 /// The notable numbers that pass the assumptions about this input alone, and their neighbours that

@@ -1,13 +1,13 @@
 //! A rule at one choice of types, as a claim; and a counterexample to it, as text.
 
 use super::riscv::{in_register, is_taken, result};
-use crate::claim::Claim;
-use crate::graph::{Builder, Node, NodeId, Symbol};
 use crate::report::{Counterexample, Evaluation};
 use rxc::ir::facts::Arithmetic;
 use rxc::ir::{Op, Type};
 use rxc::rules::{Head, Kind, Rule, TermId, Typing};
 use rxc::target::Xlen;
+use rxkernel::formula::Claim;
+use rxkernel::formula::{Builder, Node, NodeId, Symbol};
 
 pub(super) struct Instance<'r> {
     rule: &'r Rule,

@@ -7,12 +7,12 @@ mod transfer;
 
 pub(crate) use mutate::{Mutant, wrong_mutants};
 
-use crate::claim::Claim;
 use crate::prover::{Decision, Prover, sample};
 use crate::report::{Entry, Verdict};
 use instance::{Instance, instances};
 use rayon::prelude::*;
 use rxc::rules::Rule;
+use rxkernel::formula::{Claim, Valid};
 use std::time::{Duration, Instant};
 use transfer::Transfer;
 
@@ -37,7 +37,7 @@ pub fn prove_rule(rule: &Rule, options: Options) -> Entry {
         let instances = instances(rule);
         let claims: Vec<Claim> = instances.iter().map(|it| it.claim.clone()).collect();
         match prover.decide(&claims) {
-            Decision::Proved => settle_vacuity(entry, prover, &instances),
+            Decision::Proved(proofs) => settle_vacuity(entry, prover, &instances, &proofs),
             Decision::Unknown(index) => give_up(entry, options, &instances[index].width()),
             Decision::Refuted(index, values) => {
                 let values = prover.minimize(&claims[index], values);
@@ -54,7 +54,7 @@ pub(crate) fn prove_transfer_functions(options: Options) -> Vec<Entry> {
             let fields = transfer.claims();
             let claims: Vec<Claim> = fields.iter().map(|it| it.claim.clone()).collect();
             match prover.decide(&claims) {
-                Decision::Proved => entry.verdict = Verdict::Proved,
+                Decision::Proved(proofs) => entry.prove_claims(&claims, &proofs),
                 Decision::Unknown(index) => give_up(entry, options, &fields[index].width()),
                 Decision::Refuted(index, values) => {
                     entry.refute(fields[index].explain(&prover.minimize(&claims[index], values)));
@@ -81,15 +81,20 @@ fn give_up(entry: &mut Entry, options: Options, width: &str) {
 }
 
 /// A rule that cannot be wrong is proved if some input lets it fire at some width.
-fn settle_vacuity(entry: &mut Entry, prover: &mut Prover, instances: &[Instance]) {
+fn settle_vacuity(
+    entry: &mut Entry,
+    prover: &mut Prover,
+    instances: &[Instance],
+    proofs: &[Valid],
+) {
     let never: Vec<Claim> = instances.iter().map(|it| it.claim.impossibility()).collect();
     match prover.decide(&never) {
-        Decision::Refuted(..) => entry.verdict = Verdict::Proved,
+        Decision::Refuted(..) => entry.prove_claims(instances.iter().map(|it| &it.claim), proofs),
         Decision::Unknown(_) => {
             entry.reason =
                 Some("it is never wrong, but no input was found on which it fires".into());
         }
-        Decision::Proved => {
+        Decision::Proved(_) => {
             let left_runs =
                 |it: &Instance| sample::counterexample(&it.left_always_faults()).is_some();
             entry.verdict = Verdict::Vacuous;

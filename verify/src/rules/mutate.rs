@@ -1,11 +1,12 @@
 //! Mechanical changes to rules, which show that the prover and the fuzzer notice a wrong one.
 
 use super::instance::instances;
-use crate::claim::Claim;
-use crate::prover::sample::{self, Random};
+use crate::prover::sample;
 use crate::prover::{Decision, Prover};
 use crate::report::Verdict;
 use rxc::rules::{Kind, Rule, RuleSet, TermId};
+use rxkernel::formula::Claim;
+use rxkernel::random::Random;
 use std::fmt;
 use std::time::Duration;
 
@@ -54,7 +55,7 @@ impl Mutant {
     /// The verdict of z3 without the help of evaluation. `Proved` would be a bug in the prover.
     pub fn solver_verdict(&self, timeout: Duration) -> Verdict {
         match Prover::new(timeout, false).decide_by_solver(&claims(&self.rule)) {
-            Decision::Proved => Verdict::Proved,
+            Decision::Proved(_) => Verdict::Proved,
             Decision::Refuted(..) => Verdict::Refuted,
             Decision::Unknown(_) => Verdict::Unknown,
         }
@@ -75,9 +76,9 @@ pub(crate) fn wrong_mutants<'r>(
     let mut candidates = Vec::new();
     for rule in rules {
         let mut changes: Vec<_> = changes(rule).into_iter().enumerate().collect();
-        changes.sort_by_cached_key(|_| random.next());
+        changes.sort_by_cached_key(|_| random.word());
         for (turn, (number, (change, sides))) in changes.into_iter().enumerate() {
-            candidates.push(((turn, random.next()), change, text(rule, number, &sides)));
+            candidates.push(((turn, random.word()), change, text(rule, number, &sides)));
         }
     }
     candidates.sort();

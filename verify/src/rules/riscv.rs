@@ -2,9 +2,9 @@
 //!
 //! This is trusted, and a test holds it against the emulator.
 
-use crate::graph::Symbol;
 use rxc::ir::{Op, Type};
 use rxc::isa::{Condition, Opcode};
+use rxkernel::formula::Symbol;
 
 /// A boolean or an integer as a word of type `word`: the form that a register holds it in.
 pub(super) fn in_register(value: Symbol, word: Type) -> Symbol {
@@ -111,10 +111,10 @@ fn total<'a>(op: Op, a: Symbol<'a>, b: Symbol<'a>, otherwise: Symbol<'a>) -> Sym
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::graph::Builder;
-    use crate::prover::sample::Random;
     use rxc::isa::Format;
     use rxc::target::{Capability, Target, Xlen};
+    use rxkernel::formula::Builder;
+    use rxkernel::random::Random;
 
     const PC: u64 = 0x1000;
 

@@ -3,11 +3,11 @@
 //! Each function runs on symbols. The claim is that whenever the operands meet their facts, the
 //! result meets each field of the facts that the function returns.
 
-use crate::claim::Claim;
-use crate::graph::{Builder, Node, NodeId, Symbol};
 use crate::report::{Counterexample, Evaluation};
 use rxc::ir::facts::{Arithmetic, Facts};
 use rxc::ir::{Op, Type};
+use rxkernel::formula::Claim;
+use rxkernel::formula::{Builder, Node, NodeId, Symbol};
 
 const FIELDS: [&str; 4] = ["zeros", "ones", "min", "max"];
 const SHIFTS: [Op; 3] = [Op::Shl, Op::Lshr, Op::Ashr];

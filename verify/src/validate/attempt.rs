@@ -1,23 +1,25 @@
 //! One try at proving one function, by one choice of methods.
 
-use super::execute::{Arrival, Machine, OUTSIDE, Side, State, Stuck};
-use super::flat::{Flat, Inlined, Pairing, Treatment, inline};
-use super::induction::{Lane, Method, Walker};
-use super::problem::{Problem, Trust, callees};
-use super::signature::Loan;
-use super::solve::{Refinement, Solver};
-use super::start::Start;
-use super::term::{Part, Term, Terms};
+use super::consult::Counsel;
+use super::problem::{Change, Problem, Trust};
+use super::search::{Flat, Method, Pairing, Walker};
 use super::witness::{self, Search};
 use crate::Difference;
-use rxc::interp::Experiment;
-use rxc::ir::FuncId;
+use rxc::interp::{Datum, Experiment};
+use rxc::ir::{FuncId, Op};
+use rxkernel::code::{Bodies, Callers, Modules, Plan, Treatment};
+use rxkernel::meaning::Arrival;
+use rxkernel::term::{Term, within_budget};
+use rxkernel::{Doubt, Proof, Side, Stuck, Theorem};
+use std::cell::LazyCell;
 use std::time::Duration;
 
 /// Which calls are inlined. A callee that is not proved is, wherever it can be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Calls {
     Opaque,
+    /// The same, but the new function's loop stands for the old one's recursion.
+    AsRecursion,
     /// All that are not recursive, and in the old function this many levels of those that are.
     Inlined(usize),
     /// All, with recursion cut off at this depth.
@@ -29,200 +31,222 @@ pub(super) struct Attempt {
     pub calls: Calls,
     pub method: Method,
     pub is_thorough: bool,
+    /// Whether allocations and output are spelled out.
+    pub spells_out: bool,
 }
 
-pub(super) enum Outcome {
+impl Attempt {
+    pub fn thorough(calls: Calls, method: Method) -> Attempt {
+        Attempt { calls, method, is_thorough: true, spells_out: false }
+    }
+}
+
+pub(super) enum Outcome<'m> {
     Holds {
-        /// Whether iterations or calls of the old function were left out.
-        is_bounded: bool,
+        /// `None` if iterations or calls of the old function were left out.
+        theorem: Option<Theorem<'m>>,
         /// The callees that were taken on trust.
-        callees: Vec<String>,
+        callees: Vec<&'m str>,
+        /// Whether the old function faults on every call.
+        is_vacuous: bool,
     },
-    Vacuous,
     Refuted(Difference),
     Stuck(Stuck),
 }
 
-impl Problem<'_> {
-    fn inlined(&self, side: Side, calls: Calls, renews: impl Fn(&str) -> bool) -> Inlined {
-        let module = self.modules[side as usize];
-        let treat = |callee: FuncId, depth: usize| {
-            let name = module.functions[callee].name.as_str();
-            let effects = self.summaries[side as usize].named(name);
-            let is_recursive = effects.callees.contains(name);
+impl<'m> Problem<'_, 'm> {
+    /// Without `runs_new`, the new function is of no interest.
+    fn bodies(
+        &self,
+        Attempt { calls, spells_out, .. }: Attempt,
+        runs_new: bool,
+    ) -> Result<Bodies<'m>, Stuck> {
+        let Change { modules, graphs, .. } = self.change;
+        let still_called = LazyCell::new(|| self.change.callees(Side::After, [self.ids[1]]));
+        let treat = |side: Side, callee: FuncId, depth: usize| {
+            let name = self.change.function(side, callee).name.as_str();
+            let is_recursive = graphs[side as usize].is_recursive(callee);
+            let kept = || modules.find(Side::After, name).filter(|it| still_called.contains(it));
             let is_wanted = match calls {
-                // An inlined slot never dies, which would hide a use after its function's return.
-                _ if side == Side::After && effects.leaks => false,
+                _ if side == Side::After && !runs_new => return Treatment::Cut,
                 Calls::Bounded(most) if depth > most => return Treatment::Cut,
                 Calls::Bounded(_) => true,
                 Calls::Inlined(levels) if is_recursive => {
                     side == Side::Before && depth < levels + usize::from(callee == self.ids[0])
                 }
-                Calls::Inlined(_) => !self.summaries[1].named(name).leaks || !renews(name),
-                Calls::Opaque => !is_recursive && (self.trust)(name) != Trust::Proved,
+                // The kernel keeps such a call in the new function.
+                Calls::Inlined(_) => {
+                    !kept().is_some_and(|it| modules.effects(Side::After, it).leaks)
+                }
+                Calls::Opaque | Calls::AsRecursion => {
+                    !is_recursive && (self.trust)(name) != Trust::Proved
+                }
             };
-            if is_wanted { Treatment::Inline { renewed: renews(name) } } else { Treatment::Keep }
+            if is_wanted {
+                Treatment::Inline { renewed: kept().is_some() }
+            } else {
+                Treatment::Keep
+            }
         };
-        inline(module, self.ids[side as usize], &treat)
+        Bodies::new(
+            modules,
+            self.name(),
+            &Plan { treat: &treat, as_recursion: calls == Calls::AsRecursion, spells_out },
+        )
     }
 
     /// Runs `work` on a walker that stands at the start of both functions.
     fn walk<T>(
         &self,
+        bodies: &Bodies<'m>,
         attempt: Attempt,
         deadline: Duration,
-        work: impl FnOnce(&mut Walker, &Start) -> T,
+        work: impl FnOnce(&mut Walker<'_, 'm>) -> Result<T, Stuck>,
     ) -> Result<T, Stuck> {
-        let still_called = &self.summaries[1].named(&self.function(Side::After).name).callees;
-        let old = self.inlined(Side::Before, attempt.calls, |name| still_called.contains(name));
-        let new = self.inlined(Side::After, attempt.calls, |_| true);
-        let is_cut = old.is_cut;
-        if let Some(name) =
-            callees(self.modules[1], &new.function).find(|name| (self.trust)(name) == Trust::None)
-        {
+        let [Some(old), Some(new)] = Side::BOTH.map(|side| Flat::new(bodies.side(side))) else {
+            return Err(Stuck::Unsupported("a cycle has two ways in".into()));
+        };
+        let (pairing, no_hints) = (Pairing::new([&old, &new]), Default::default());
+        let hints = self.change.hints.and_then(|it| it.get(self.name())).unwrap_or(&no_hints);
+        within_budget(|| {
+            let proof = Proof::new(
+                bodies,
+                &pairing.slots,
+                self.assumed_signature(),
+                Box::new(self.counsel()),
+                deadline,
+            );
+            let mut walker = Walker::new(
+                proof,
+                ([&old, &new], &pairing),
+                hints,
+                (attempt.method, attempt.is_thorough),
+            );
+            if !matches!(attempt.calls, Calls::Inlined(_)) || attempt.is_thorough {
+                walker.find_reworked_cells();
+            }
+            work(&mut walker)
+        })
+    }
+
+    pub fn counsel(&self) -> Counsel<'_> {
+        Counsel::new(self.oracle, self.timeout)
+    }
+
+    /// `deadline` is in the processor time of this thread.
+    pub fn attempt(&self, attempt: Attempt, deadline: Duration) -> Outcome<'m> {
+        self.try_to_prove(attempt, deadline).unwrap_or_else(Outcome::Stuck)
+    }
+
+    fn try_to_prove(&self, attempt: Attempt, deadline: Duration) -> Result<Outcome<'m>, Stuck> {
+        let bodies = self.bodies(attempt, true)?;
+        let is_assumed = |&id: &FuncId| attempt.calls != Calls::AsRecursion || id != self.ids[1];
+        let callees = bodies.side(Side::After).function().callees().filter(is_assumed);
+        let callees: Vec<&str> =
+            callees.map(|id| &*self.change.function(Side::After, id).name).collect();
+        if let Some(name) = callees.iter().find(|name| (self.trust)(name) == Trust::None) {
             return Err(Stuck::Unsupported(format!(
                 "its callee `{name}` has changed and is not proved"
             )));
         }
-        let flat = |side: usize, inlined| Flat::new(self.modules[side], inlined, self.summaries[0]);
-        let flats = [
-            &flat(0, old).map_err(Stuck::Unsupported)?,
-            &flat(1, new).map_err(Stuck::Unsupported)?,
-        ];
-        let pairing = Pairing::new(flats);
-        let solver =
-            Solver::new(Terms::new(self.modules[0].xlen), self.oracle, deadline, self.timeout);
-        let mut machine = Machine::new(solver, flats, &pairing, self.summaries[0]);
-        machine.is_thorough = attempt.is_thorough;
-        let start = Start::new(&mut machine, self.assumed_signature());
-        let mut walker = Walker::new(machine, &pairing, self.hints, attempt.method);
-        walker.is_bounded = is_cut;
-        if !matches!(attempt.calls, Calls::Inlined(_)) || attempt.is_thorough {
-            walker.reworked_cells = walker.machine.reworked_cells(&start.arguments);
-        }
-        Ok(work(&mut walker, &start))
+        self.walk(&bodies, attempt, deadline, |walker| match walker.prove() {
+            Ok(rxkernel::Outcome { theorem, ends }) => {
+                let is_vacuous = theorem.is_some()
+                    && within_budget(|| Ok(self.never_ends(walker, ends))).unwrap_or(false);
+                Ok(Outcome::Holds { theorem, callees, is_vacuous })
+            }
+            // A restated function has other parameters than the user knows.
+            Err(stuck) if attempt.calls == Calls::AsRecursion => Err(stuck),
+            Err(stuck) => {
+                let is_exact = Side::BOTH.iter().all(|&side| walker.flat(side).loops.is_empty());
+                let doubt = match stuck {
+                    Stuck::Unproved(Doubt { when, .. }) if is_exact || attempt.is_thorough => {
+                        when.map(|it| walker.goals(it))
+                    }
+                    _ => None,
+                };
+                let mut suspicions =
+                    std::mem::take(&mut walker.suspicions).into_iter().chain(doubt);
+                let found = suspicions.find_map(|goals| {
+                    Search::new(self, walker, goals).find(|it| witness::confirm(self, it))
+                });
+                found.map(Outcome::Refuted).ok_or(stuck)
+            }
+        })
     }
 
-    /// `deadline` is in the processor time of this thread.
-    pub fn attempt(&self, attempt: Attempt, deadline: Duration) -> Outcome {
-        let outcome = self.walk(attempt, deadline, |walker, start| match compare(walker, start) {
-            Ok(ends) if !walker.is_bounded && never_ends(&mut walker.machine, ends) => {
-                Outcome::Vacuous
-            }
-            Ok(_) => {
-                let flat = walker.machine.flat(Side::After);
-                let callees = callees(flat.module, &flat.function).map(str::to_owned).collect();
-                Outcome::Holds { is_bounded: walker.is_bounded, callees }
-            }
-            Err(stuck @ Stuck::Unproved(_, Some(doubt))) => {
-                let has_no_loops = walker.machine.flats.iter().all(|flat| flat.loops.is_empty());
-                let is_exact = has_no_loops || matches!(attempt.method, Method::Unrolling(_));
-                let mut difference = None;
-                if is_exact {
-                    Search::new(&mut walker.machine, start, self.signature, doubt).find(
-                        |experiment| {
-                            difference = witness::confirm(self, experiment.clone());
-                            difference.is_some()
-                        },
-                    );
-                }
-                difference.map_or(Outcome::Stuck(stuck), Outcome::Refuted)
-            }
-            Err(stuck) => Outcome::Stuck(stuck),
-        });
-        outcome.unwrap_or_else(Outcome::Stuck)
-    }
-
-    /// A call on which the interpreter takes the old function to its end, within a bound on
-    /// iterations and on recursion.
-    pub fn run_within(&self, bound: u32, deadline: Duration) -> Option<Experiment> {
+    /// Whether there is a call on which the interpreter takes the old function to its end, within a
+    /// bound on iterations and on recursion.
+    pub fn has_run_within(&self, bound: u32, deadline: Duration) -> bool {
         let attempt = Attempt {
-            calls: Calls::Bounded(bound as usize),
-            method: Method::Unrolling(bound),
             is_thorough: false,
+            ..Attempt::thorough(Calls::Bounded(bound as usize), Method::Unrolling(bound))
         };
-        let alone = Problem {
-            modules: [self.modules[0]; 2],
-            ids: [self.ids[0]; 2],
-            summaries: [self.summaries[0]; 2],
-            trust: &|_| Trust::Proved,
-            ..*self
-        };
-        let found = alone.walk(attempt, deadline, |walker, start| {
-            let mut lanes = [start.lane(&walker.machine, Side::Before)];
-            walker.run(&mut lanes).ok()?;
-            let guards = lanes[0].frontier.0.values().flatten().map(|state| state.guard);
-            let ends = guards.fold(Term::FALSE, |any, it| walker.machine.solver.terms.or(any, it));
-            let search = Search::new(&mut walker.machine, start, self.signature, ends);
-            search.find(|experiment| witness::ends_well(self, experiment))
+        let found = self.bodies(attempt, false).and_then(|bodies| {
+            self.walk(&bodies, attempt, deadline, |walker| {
+                let goals = run_old(walker).map(|ends| walker.goals(ends))?;
+                Ok(Search::new(self, walker, goals)
+                    .find(|it| witness::ends_well(self, &it).then_some(())))
+            })
         });
-        found.ok().flatten()
+        matches!(found, Ok(Some(())))
+    }
+
+    /// Whether induction shows that the new function has no way to end on these numbers.
+    pub fn is_endless_on(&self, experiment: &Experiment) -> bool {
+        let Ok(modules) = Modules::new([self.change.modules.module(Side::After); 2], Callers::Any)
+        else {
+            return false;
+        };
+        let (no_interfaces, trust) = (Default::default(), &|_: &str| Trust::None);
+        let change = &Change::new(&modules, &no_interfaces);
+        let Problem { oracle, timeout, deadline, .. } = *self;
+        let alone = Problem {
+            change,
+            ids: [self.ids[1]; 2],
+            trust,
+            is_for_rx: false,
+            oracle,
+            timeout,
+            deadline,
+        };
+        let attempt = Attempt::thorough(Calls::Opaque, Method::Induction);
+        let shown = alone.bodies(attempt, false).and_then(|bodies| {
+            alone.walk(&bodies, attempt, deadline, |walker| {
+                for (symbol, arg) in
+                    walker.proof.start().arguments.clone().into_iter().zip(&experiment.args)
+                {
+                    if let &Datum::Number(ty, number) = arg {
+                        let terms = walker.proof.terms();
+                        let number = terms.constant(ty, number);
+                        let differs = terms.compare(Op::Ne, symbol.bits, number);
+                        walker.proof.leave_out(differs);
+                    }
+                }
+                let ends = run_old(walker)?;
+                Ok(alone.never_ends(walker, ends))
+            })
+        });
+        matches!(shown, Ok(true))
+    }
+
+    /// Whether no run of the old function ends without a fault. Only short functions are put to z3.
+    fn never_ends(&self, walker: &mut Walker, ends: Term) -> bool {
+        const MOST_TERMS: usize = 300;
+        let conditions = walker.goals(ends);
+        let terms = walker.proof.terms();
+        conditions.contains(&Term::FALSE)
+            || terms.cone(conditions.iter().copied(), |_| false).len() <= MOST_TERMS
+                && !witness::seems_satisfiable(terms, &conditions)
+                && matches!(self.counsel().satisfy(terms, &conditions), Ok(None))
     }
 }
 
-/// Proves refinement, and gives the condition under which the old function ends.
-fn compare(walker: &mut Walker, start: &Start) -> Result<Term, Stuck> {
-    let checkpoint = walker.machine.checkpoint();
-    let mut lanes: [Lane; 2] = Side::BOTH.map(|side| start.lane(&walker.machine, side));
-    walker.run(&mut lanes)?;
-    let machine = &mut walker.machine;
-    machine.discharge(checkpoint)?;
-    let mut ends = Term::FALSE;
-    for (arrival, meaning) in
-        [(Arrival::Return, "both return"), (Arrival::Exit, "both end the program")]
-    {
-        let [old, new] =
-            lanes.each_mut().map(|lane| machine.take(lane.side, &mut lane.frontier, arrival));
-        let Some(old) = old else { continue };
-        ends = machine.solver.terms.or(ends, old.guard);
-        machine.insist(
-            old.guard,
-            [new.as_ref().map_or(Term::FALSE, |it| it.guard), Term::TRUE],
-            meaning,
-        )?;
-        if let Some(new) = new {
-            compare_ends(machine, start, &old, &new)?;
-        }
-    }
-    Ok(ends)
-}
-
-fn compare_ends(
-    machine: &mut Machine,
-    start: &Start,
-    old: &State,
-    new: &State,
-) -> Result<(), Stuck> {
-    machine.insist(old.guard, [old.world, new.world], "input and output are the same")?;
-    for (a, b) in old.values.iter().zip(&new.values) {
-        for part in Part::BOTH {
-            machine.insist(old.guard, [a.part(part), b.part(part)], "the results are equal")?;
-        }
-    }
-    let (Some(&(mut before)), Some(&after)) = (old.memory.get(OUTSIDE), new.memory.get(OUTSIDE))
-    else {
-        return Ok(());
-    };
-    for copy in start.references.iter().filter(|reference| reference.loan == Loan::Copy) {
-        before = machine.solver.terms.erase(before, copy.address, copy.referent.size);
-    }
-    let (claim, effort) =
-        (Refinement { before, after, size: None, except: &[] }, machine.full_effort());
-    machine.solver.refines(old.guard, claim, effort).or_else(|doubt| {
-        machine.check_budget()?;
-        Err(Stuck::Unproved("the caller's memory is the same", Some(doubt)))
-    })
-}
-
-/// Whether every run of the old function faults. Only short functions are put to z3.
-fn never_ends(machine: &mut Machine, ends: Term) -> bool {
-    const MOST_TERMS: usize = 300;
-    let mut conditions = machine.solver.facts();
-    conditions.push(ends);
-    let is_short =
-        machine.solver.terms.cone(conditions.iter().copied(), |_| false).len() <= MOST_TERMS;
-    conditions.contains(&Term::FALSE)
-        || is_short
-            && !witness::seems_satisfiable(&machine.solver.terms, &conditions)
-            && matches!(machine.solver.satisfy(&conditions), Ok(None))
+/// Runs the old function alone, and gives the condition under which it ends.
+fn run_old(walker: &mut Walker) -> Result<Term, Stuck> {
+    walker.run_old()?;
+    let ends =
+        [Arrival::Return, Arrival::Exit].map(|it| walker.proof.frontier(Side::Before).at(it));
+    let guards: Vec<Term> = ends.into_iter().flatten().map(|state| state.guard).collect();
+    Ok(guards.into_iter().fold(Term::FALSE, |any, it| walker.proof.terms().or(any, it)))
 }

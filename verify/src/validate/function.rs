@@ -1,12 +1,11 @@
 //! The order in which proofs and refutations of one function are tried: cheap ones first.
 
 use super::attempt::{Attempt, Calls, Outcome};
-use super::execute::{Side, Stuck};
-use super::induction::Method;
-use super::problem::{Problem, Trust, callees};
-use super::{Means, tail_calls, witness};
-use crate::prover::cpu_time;
-use crate::{Difference, Verdict};
+use super::problem::{Problem, Trust};
+use super::search::Method;
+use super::{Means, witness};
+use crate::Difference;
+use rxkernel::{Side, Stuck, Theorem, cpu_time};
 use std::time::Duration;
 
 /// A `bounded` verdict covers at least this many iterations of each loop and levels of recursion.
@@ -16,72 +15,73 @@ const DEEPER_BOUNDS: [u32; 2] = [9, 20];
 
 /// What came of one function.
 #[derive(Clone)]
-pub(super) struct Finding {
-    pub verdict: Verdict,
-    pub reason: Option<String>,
-    pub difference: Option<Difference>,
+pub(super) struct Finding<'m> {
+    pub standing: Standing<'m>,
     pub strategies: Vec<&'static str>,
     /// The callees that a proof took on trust.
-    pub callees: Vec<String>,
+    pub callees: Vec<&'m str>,
 }
 
-impl Finding {
-    pub fn new(verdict: Verdict, reason: Option<String>) -> Finding {
-        Finding { verdict, reason, difference: None, strategies: Vec::new(), callees: Vec::new() }
+#[derive(Clone)]
+pub(super) enum Standing<'m> {
+    Holds(Theorem<'m>),
+    Vacuous(Theorem<'m>),
+    /// With what has been shown.
+    Bounded(String),
+    Refuted(Difference),
+    /// With the reason.
+    Unknown(String),
+}
+
+impl<'m> Finding<'m> {
+    pub fn new(standing: Standing<'m>) -> Self {
+        Finding { standing, strategies: Vec::new(), callees: Vec::new() }
     }
 
-    pub fn refuted(difference: Difference) -> Finding {
-        Finding { difference: Some(difference), ..Finding::new(Verdict::Refuted, None) }
+    pub fn theorem(&self) -> Option<&Theorem<'m>> {
+        if let Standing::Holds(it) | Standing::Vacuous(it) = &self.standing {
+            Some(it)
+        } else {
+            None
+        }
     }
 
     pub fn trust(&self) -> Trust {
-        match self.verdict {
-            Verdict::Proved | Verdict::Vacuous => Trust::Proved,
-            Verdict::Bounded => Trust::Bounded,
-            Verdict::Refuted | Verdict::Unknown => Trust::None,
+        match self.standing {
+            Standing::Holds(_) | Standing::Vacuous(_) => Trust::Proved,
+            Standing::Bounded(_) => Trust::Bounded,
+            Standing::Refuted(_) | Standing::Unknown(_) => Trust::None,
         }
     }
 }
 
-/// `input` is one that the program is known to accept.
-pub(super) fn validate(problem: &Problem, input: Option<&[u8]>, means: Means) -> Finding {
-    let deadline = cpu_time().saturating_add(problem.timeout);
-    let mut search = Search { problem, deadline, obstacle: None, fallback: None };
-    match search.run(input, means) {
+pub(super) fn validate<'m>(problem: &Problem<'_, 'm>, means: Means) -> Finding<'m> {
+    let mut search = Search { problem, obstacle: None, fallback: None };
+    match search.run(means) {
         Err(finding) => *finding,
         Ok(()) => search.fallback.unwrap_or_else(|| {
-            Finding::new(
-                Verdict::Unknown,
-                Some(search.obstacle.as_ref().map_or_else(String::new, describe)),
-            )
+            Finding::new(Standing::Unknown(
+                search.obstacle.as_ref().map_or_else(String::new, describe),
+            ))
         }),
     }
 }
 
 /// `Err` ends the search with its finding.
-type Step = Result<(), Box<Finding>>;
+type Step<'m> = Result<(), Box<Finding<'m>>>;
 
-struct Search<'a> {
-    problem: &'a Problem<'a>,
-    deadline: Duration,
+struct Search<'a, 'm> {
+    problem: &'a Problem<'a, 'm>,
     /// Why the most promising attempt failed.
     obstacle: Option<Stuck>,
     /// A `bounded` finding, in case nothing better turns up.
-    fallback: Option<Finding>,
+    fallback: Option<Finding<'m>>,
 }
 
-impl Search<'_> {
-    fn run(&mut self, input: Option<&[u8]>, means: Means) -> Step {
+impl<'m> Search<'_, 'm> {
+    fn run(&mut self, means: Means) -> Step<'m> {
         let problem = self.problem;
-        let [old_calls, new_calls] = Side::BOTH.map(|side| {
-            let mut names: Vec<&str> =
-                callees(problem.modules[side as usize], problem.function(side)).collect();
-            names.sort_unstable();
-            names
-        });
-        let reachable = &problem.summaries[0].named(&problem.function(Side::Before).name).callees;
-        let is_recursive =
-            reachable.iter().any(|name| problem.summaries[0].named(name).callees.contains(name));
+        let [old_calls, new_calls] = Side::BOTH.map(|side| problem.calls(side));
         let mut treatments = match () {
             () if old_calls.is_empty() && new_calls.is_empty() => vec![Calls::Opaque],
             () if old_calls.iter().all(|name| new_calls.contains(name)) => {
@@ -89,51 +89,61 @@ impl Search<'_> {
             }
             () => vec![Calls::Inlined(0), Calls::Opaque],
         };
+        let induction = |calls, is_thorough| Attempt {
+            is_thorough,
+            ..Attempt::thorough(calls, Method::Induction)
+        };
+        self.attempt(induction(treatments[0], false), 10)?;
+        if means == Means::All
+            && let Some(difference) = witness::test(problem)
+        {
+            return Err(Box::new(Finding::new(Standing::Refuted(difference))));
+        }
+        let reachable = problem.change.callees(Side::Before, [problem.ids[0]]);
+        let is_recursive = reachable.iter().any(|&id| problem.change.graphs[0].is_recursive(id));
         if is_recursive && old_calls != new_calls {
             treatments.extend([Calls::Inlined(1), Calls::Inlined(2)]);
-        }
-        let induction =
-            |calls, is_thorough| Attempt { calls, method: Method::Induction, is_thorough };
-        self.attempt(problem, induction(treatments[0], false), 10)?;
-        if means == Means::All
-            && let Some(difference) = witness::test(problem, input)
-        {
-            return Err(Box::new(Finding::refuted(difference)));
-        }
-        if let Some((modules, ids)) = tail_calls::as_recursion(problem) {
-            let restated =
-                Problem { modules: modules.each_ref(), ids, signature: None, ..*problem };
-            self.attempt(&restated, induction(Calls::Opaque, true), 3)?;
+            self.attempt(induction(Calls::AsRecursion, true), 3)?;
         }
         for &calls in treatments.iter().skip(1).filter(|_| old_calls != new_calls) {
-            self.attempt(problem, induction(calls, false), 8)?;
+            self.attempt(induction(calls, false), 8)?;
         }
         for &calls in &treatments {
-            self.attempt(problem, induction(calls, true), 2)?;
+            self.attempt(induction(calls, true), 2)?;
             if matches!(self.obstacle, Some(Stuck::OutOfTime)) {
                 break;
             }
         }
+        if means == Means::All
+            && let Some(difference) = witness::test_far(problem)
+        {
+            return Err(Box::new(Finding::new(Standing::Refuted(difference))));
+        }
+        let (inlined, spells_out) = (Calls::Inlined(0), problem.allocates_or_prints());
+        if spells_out {
+            self.attempt(Attempt { spells_out, ..induction(inlined, true) }, 4)?;
+        }
+        self.attempt(Attempt::thorough(treatments[0], Method::Solving), 2)?;
         self.unroll(treatments[0], is_recursive)
     }
 
-    fn unroll(&mut self, usual: Calls, is_recursive: bool) -> Step {
+    fn unroll(&mut self, usual: Calls, is_recursive: bool) -> Step<'m> {
         let problem = self.problem;
-        let unrolling = |bound: u32| Attempt {
-            calls: Calls::Bounded(LEAST_BOUND as usize),
-            method: Method::Unrolling(bound),
-            is_thorough: true,
+        let unrolling = |bound: u32| {
+            Attempt::thorough(Calls::Bounded(LEAST_BOUND as usize), Method::Unrolling(bound))
         };
-        let mixed =
-            |calls| Attempt { calls, method: Method::Either(LEAST_BOUND), is_thorough: true };
+        let mixed = |calls| Attempt::thorough(calls, Method::Either(LEAST_BOUND));
         let mut attempts = vec![mixed(usual), unrolling(LEAST_BOUND)];
         if is_recursive {
             attempts.insert(1, Attempt { calls: usual, ..unrolling(LEAST_BOUND) });
         }
+        if problem.allocates_or_prints() {
+            attempts.push(Attempt { spells_out: true, ..unrolling(LEAST_BOUND) });
+        }
         let started = cpu_time();
         for attempt in attempts {
             if self.fallback.is_none() {
-                self.attempt(problem, attempt, 2)?;
+                self.attempt(attempt, 2)?;
             }
         }
         let mut spent = cpu_time() - started;
@@ -141,48 +151,45 @@ impl Search<'_> {
             if spent * 60 > problem.timeout {
                 break;
             }
-            self.attempt(problem, unrolling(bound), 6)?;
+            self.attempt(unrolling(bound), 6)?;
             spent = cpu_time() - started;
         }
         Ok(())
     }
 
     fn time_share(&self, parts: u32) -> Duration {
-        cpu_time() + self.deadline.saturating_sub(cpu_time()) / parts
+        cpu_time() + self.problem.deadline.saturating_sub(cpu_time()) / parts
     }
 
     /// Gives the attempt one of so many parts of the time that is left.
-    fn attempt(&mut self, problem: &Problem, attempt: Attempt, parts: u32) -> Step {
-        let outcome = problem.attempt(attempt, self.time_share(parts));
-        match outcome {
-            Outcome::Vacuous => Err(Box::new(Finding::new(
-                Verdict::Vacuous,
-                Some("the old function faults on every call".into()),
-            ))),
-            Outcome::Holds { is_bounded, callees } => {
+    fn attempt(&mut self, attempt: Attempt, parts: u32) -> Step<'m> {
+        let problem = self.problem;
+        if cpu_time() >= problem.deadline {
+            self.obstacle.get_or_insert(Stuck::OutOfTime);
+            return Ok(());
+        }
+        match problem.attempt(attempt, self.time_share(parts)) {
+            Outcome::Holds { theorem, callees, is_vacuous } => {
                 let weak =
-                    callees.iter().find(|name| (problem.trust)(name) != Trust::Proved).cloned();
-                let proof = Finding {
-                    strategies: strategies(attempt),
-                    callees,
-                    ..Finding::new(Verdict::Proved, None)
+                    callees.iter().find(|name| (problem.trust)(name) != Trust::Proved).copied();
+                let finding =
+                    |standing| Finding { standing, strategies: strategies(attempt), callees };
+                let shown = match (theorem, weak) {
+                    (Some(theorem), _) if is_vacuous => {
+                        return Err(finding(Standing::Vacuous(theorem)).into());
+                    }
+                    (Some(theorem), None) => return Err(finding(Standing::Holds(theorem)).into()),
+                    (Some(_), Some(name)) => Some(format!("its callee `{name}` is only bounded")),
+                    (None, _) => self.bounded(attempt),
                 };
-                let reason = match (is_bounded, weak) {
-                    (false, None) => return Err(Box::new(proof)),
-                    (false, Some(name)) => Some(format!("its callee `{name}` is only bounded")),
-                    (true, _) => self.bounded(attempt),
-                };
-                if reason.is_some() {
-                    self.fallback = Some(Finding { verdict: Verdict::Bounded, reason, ..proof });
-                }
+                self.fallback = shown.map(Standing::Bounded).map(finding).or(self.fallback.take());
                 Ok(())
             }
-            // A restated problem has other parameters than the user knows.
-            Outcome::Refuted(_) if problem.ids != self.problem.ids => Ok(()),
-            Outcome::Refuted(difference) => Err(Box::new(Finding::refuted(difference))),
+            Outcome::Refuted(difference) => Err(Finding::new(Standing::Refuted(difference)).into()),
+            Outcome::Stuck(_) if attempt.calls == Calls::AsRecursion => Ok(()),
             Outcome::Stuck(stuck) => {
                 if self.obstacle.is_none()
-                    || attempt.is_thorough && attempt.method == Method::Induction
+                    || attempt == Attempt::thorough(attempt.calls, Method::Induction)
                 {
                     self.obstacle = Some(stuck);
                 }
@@ -195,11 +202,11 @@ impl Search<'_> {
     fn bounded(&mut self, attempt: Attempt) -> Option<String> {
         let bound = match attempt.method {
             Method::Either(bound) | Method::Unrolling(bound) => bound,
-            Method::Induction => LEAST_BOUND,
+            Method::Induction | Method::Solving => LEAST_BOUND,
         };
         let mut bounds = [1, bound].into_iter();
         let has_run = self.fallback.is_some()
-            || bounds.any(|bound| self.problem.run_within(bound, self.time_share(2)).is_some());
+            || bounds.any(|bound| self.problem.has_run_within(bound, self.time_share(2)));
         if !has_run {
             let reason = format!(
                 "induction failed, and no run was found that ends within {bound} iterations"
@@ -215,17 +222,18 @@ impl Search<'_> {
 
 fn strategies(attempt: Attempt) -> Vec<&'static str> {
     let uses = [
-        (!matches!(attempt.method, Method::Unrolling(_)), "pairing"),
+        (matches!(attempt.method, Method::Induction | Method::Either(_)), "pairing"),
+        (attempt.method == Method::Solving, "closed forms"),
         (attempt.is_thorough, "invariants"),
-        (attempt.calls != Calls::Opaque, "inlining"),
-        (attempt.method != Method::Induction, "unrolling"),
+        (!matches!(attempt.calls, Calls::Opaque | Calls::AsRecursion), "inlining"),
+        (matches!(attempt.method, Method::Either(_) | Method::Unrolling(_)), "unrolling"),
     ];
     uses.into_iter().filter(|it| it.0).map(|it| it.1).collect()
 }
 
 fn describe(stuck: &Stuck) -> String {
     match stuck {
-        Stuck::Unproved(meaning, _) => format!("it could not be shown that {meaning}"),
+        Stuck::Unproved(doubt) => format!("it could not be shown that {}", doubt.claim),
         Stuck::Unsupported(reason) => reason.clone(),
         Stuck::OutOfTime => "the time ran out".into(),
         Stuck::TooLarge => "the formulas grew too large".into(),

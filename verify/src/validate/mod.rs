@@ -1,8 +1,8 @@
 //! Translation validation: proves that a new version of a function refines the old one.
 //!
-//! `execute` runs both on symbolic `term`s, `induction` takes them through their loops, and `solve`
-//! answers the questions that come up. `function` chooses what to try, `modules` orders callers and
-//! callees, and `witness` runs suspected counterexamples. See `docs/validation.md`.
+//! Only `rxkernel` can conclude that. Here `modules` orders callers and callees, `function` chooses
+//! what to try, `search` guides the kernel through loops, `consult` answers its questions, and
+//! `witness` runs suspected counterexamples. See `docs/validation.md`.
 //!
 //! ```
 //! use rxverify::Verdict;
@@ -19,35 +19,36 @@
 //! ```
 
 mod attempt;
+mod consult;
 mod detour;
-mod execute;
-mod flat;
 mod function;
-mod identical;
-mod induction;
 mod modules;
 mod mutate;
 mod passes;
 mod problem;
-mod signature;
-mod solve;
-mod start;
+mod samples;
+mod search;
+mod source;
 mod table;
-mod tail_calls;
-mod term;
 mod witness;
 
 pub use mutate::Mutant;
 pub use passes::Sample;
 pub use table::Table;
 
-use crate::{Report, Verdict};
-use modules::{Change, Comparison, Hints};
-use rustc_hash::FxHashMap;
+use crate::{Entry, Report, Verdict};
+use consult::Oracle;
+use detour::Detour;
+use modules::{Comparison, Request};
+use problem::Change;
+use rustc_hash::FxHashSet;
 use rxc::ir::Module;
 use rxc::tree::Program;
-use signature::Signature;
-use solve::Oracle;
+use rxkernel::Side;
+use rxkernel::code::{Callers, Modules};
+use source::{Interfaces, Sources};
+use std::cell::LazyCell;
+use std::sync::PoisonError;
 use std::time::Duration;
 
 /// Validates functions, and remembers z3's answers from one to the next. Threads may share it.
@@ -58,14 +59,18 @@ pub struct Validator {
 }
 
 /// One version of a program.
-pub struct Code {
-    module: Module,
-    /// Empty unless it comes from source.
-    signatures: FxHashMap<String, Signature>,
+#[derive(Clone)]
+pub struct Code(Form);
+
+#[derive(Clone)]
+enum Form {
+    Source(Box<Program>),
+    Ir(Module),
 }
 
 /// Why two programs cannot be compared.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Incomparable {
     /// One is for RV32 and the other for RV64.
     #[error("one is for RV32 and the other for RV64")]
@@ -80,35 +85,90 @@ pub enum Incomparable {
 
 /// What may be used to reach a verdict.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Means {
+pub(crate) enum Means {
     All,
     /// No tests on random arguments, which would hide a wrong proof from whoever looks for one.
     Proofs,
 }
 
 impl Code {
-    /// A checked program, lowered without optimization. Its references are valid for their types.
+    /// A checked program. Its functions may be called as Rx can call them.
     pub fn from_source(program: &Program) -> Code {
-        let module = rxc::lower::lower_with_vector_bounds(program);
-        let signatures = (program.functions.iter().zip(&module.functions))
-            .filter_map(|(source, lowered)| {
-                Some((source.name.clone(), Signature::new(&program.types, source, lowered)?))
-            })
-            .collect();
-        Code { module, signatures }
+        Code(Form::Source(program.clone().into()))
     }
 
     /// A module, if it is well formed. Its functions may be called with any arguments.
     pub fn from_ir(module: Module) -> Result<Code, rxc::ir::IllFormed> {
         rxc::ir::check(&module)?;
-        Ok(Code { module, signatures: FxHashMap::default() })
+        Ok(Code(Form::Ir(module)))
     }
+
+    fn lower(&self) -> (Module, Interfaces) {
+        match &self.0 {
+            Form::Ir(module) => (module.clone(), Interfaces::default()),
+            Form::Source(program) => {
+                let [module] = rxc::lower::lower_exactly([&**program]);
+                let interfaces = source::interfaces(program, &module);
+                (module, interfaces)
+            }
+        }
+    }
+}
+
+/// Two versions of a program as IR, and what is left of their source.
+struct Lowered<'a> {
+    modules: [Module; 2],
+    interfaces: Interfaces,
+    sources: Option<Sources<'a>>,
+    callers: Callers,
+}
+
+impl<'a> Lowered<'a> {
+    fn new(before: &'a Code, after: &'a Code) -> Self {
+        if let (Form::Source(old), Form::Source(new)) = (&before.0, &after.0) {
+            let (sources, modules, interfaces) = Sources::lower([old, new]);
+            return Lowered { modules, interfaces, sources: Some(sources), callers: Callers::Rx };
+        }
+        let ((old, interfaces), (new, _)) = (before.lower(), after.lower());
+        let callers = if let Form::Source(_) = before.0 { Callers::Rx } else { Callers::Any };
+        Lowered { modules: [old, new], interfaces, sources: None, callers }
+    }
+
+    /// Both must be for one width.
+    fn compare<T>(&self, work: impl FnOnce(Change) -> T) -> T {
+        let modules =
+            Modules::new(self.modules.each_ref(), self.callers).expect("code is well formed");
+        work(Change { sources: self.sources.as_ref(), ..Change::new(&modules, &self.interfaces) })
+    }
+}
+
+/// A refutation, if only the old module has somewhere to start.
+fn lost_main([old, new]: [&Module; 2]) -> Option<Entry> {
+    let (verdict, reason) = (Verdict::Refuted, Some("the new program has lost it".to_owned()));
+    (old.find("main").is_some() && new.find("main").is_none()).then(|| Entry {
+        verdict,
+        reason,
+        ..Entry::new("main".into())
+    })
 }
 
 impl Validator {
     /// A validator that spends about this much processor time on one function, at most.
     pub fn new(timeout: Duration) -> Validator {
         Validator { timeout, oracle: Oracle::default() }
+    }
+
+    /// From now on, keeps each query that z3 is given.
+    pub(crate) fn keep_scripts(&mut self) {
+        self.oracle.scripts = Some(Default::default());
+    }
+
+    /// Those queries as SMT-LIB, with z3's answers.
+    pub(crate) fn into_scripts(self) -> Vec<String> {
+        self.oracle
+            .scripts
+            .map(|it| it.into_inner().unwrap_or_else(PoisonError::into_inner))
+            .unwrap_or_default()
     }
 
     /// Whether `after` refines `before`: in one function, or in each that both have.
@@ -118,42 +178,63 @@ impl Validator {
         after: &Code,
         function: Option<&str>,
     ) -> Result<Report, Incomparable> {
-        let modules = [&before.module, &after.module];
-        if modules[0].xlen != modules[1].xlen {
+        self.equivalence_with([before, after], function, Means::All, |_| {})
+    }
+
+    /// The same. `progress` gets each entry as soon as it is known.
+    pub(crate) fn equivalence_with(
+        &self,
+        [before, after]: [&Code; 2],
+        function: Option<&str>,
+        means: Means,
+        mut progress: impl FnMut(&Entry),
+    ) -> Result<Report, Incomparable> {
+        let lowered = Lowered::new(before, after);
+        let [old, new] = lowered.modules.each_ref();
+        if old.xlen != new.xlen {
             return Err(Incomparable::Widths);
         }
         let function = function.map(|name| name.replace("::", "."));
-        let function = function.as_deref();
-        for (module, which) in modules.into_iter().zip(["first", "second"]) {
-            if let Some(name) = function.filter(|name| module.find(name).is_none()) {
-                return Err(Incomparable::Missing(name.to_owned(), which));
-            }
+        let [old_names, new_names] = [old, new].map(|module| {
+            let names = module.functions.iter().map(|it| it.name.as_str());
+            names.filter(|name| function.as_ref().is_none_or(|it| it == name)).collect::<Vec<_>>()
+        });
+        let sets = [&old_names, &new_names].map(|it| FxHashSet::from_iter(it.iter().copied()));
+        let (names, only_before): (Vec<&str>, Vec<&str>) =
+            old_names.iter().partition(|it| sets[1].contains(*it));
+        let only_after = new_names.iter().filter(|it| !sets[0].contains(*it));
+        let mut report =
+            Report::new(Vec::from_iter(lost_main([old, new]).filter(|_| sets[0].contains("main"))));
+        if names.is_empty() && report.results.is_empty() {
+            let lacking = if old_names.is_empty() { "first" } else { "second" };
+            return Err(function
+                .map_or(Incomparable::Disjoint, |name| Incomparable::Missing(name, lacking)));
         }
-        let names = modules[0].functions.iter().map(|it| it.name.as_str());
-        let is_wanted =
-            |name: &&str| function.is_none_or(|it| it == *name) && modules[1].find(name).is_some();
-        let names: Vec<&str> = names.filter(is_wanted).collect();
-        if names.is_empty() {
-            return Err(Incomparable::Disjoint);
-        }
-        let change = Change {
-            modules,
-            signatures: &before.signatures,
-            hints: &Hints::default(),
-            input: None,
-        };
-        let comparison = Comparison::new(self, change, &names, Means::All);
-        let validate = |name: &&str| {
-            let signatures = [before, after].map(|code| code.signatures.get(*name));
-            if let [Some(old), Some(new)] = signatures
-                && !old.copies().eq(new.copies())
-            {
-                return comparison.mismatch(name);
-            }
-            let entry = comparison.entry(name, true);
-            let is_open = matches!(entry.verdict, Verdict::Bounded | Verdict::Unknown);
-            is_open.then(|| self.by_detour(before, modules[1], name)).flatten().unwrap_or(entry)
-        };
-        Ok(Report { results: names.iter().map(validate).collect() })
+        report.results.iter().for_each(&mut progress);
+        report.only_before = only_before.into_iter().map(str::to_owned).collect();
+        report.only_after = only_after.map(|&it| it.to_owned()).collect();
+        lowered.compare(|change| {
+            let (detour, is_for_rx) =
+                (LazyCell::new(|| Detour::new(old)), lowered.callers == Callers::Rx);
+            let request = Request {
+                names: &names,
+                is_for_rx,
+                means,
+                skips_unchanged: false,
+                timeout: self.timeout,
+            };
+            let mut comparison = Comparison::new(self, &change, request);
+            comparison.run(|mut entry, _| {
+                let is_open = matches!(entry.verdict, Verdict::Bounded | Verdict::Unknown)
+                    && change.mismatch(&entry.name).is_none();
+                if let Some(detour) = is_open.then(|| detour.as_ref()).flatten() {
+                    detour.take(self, &change, lowered.callers, &mut entry);
+                }
+                progress(&entry);
+                report.results.push(entry);
+            });
+            report.results.sort_by_key(|entry| change.modules.find(Side::Before, &entry.name));
+        });
+        Ok(report)
     }
 }

@@ -2,202 +2,239 @@
 //!
 //! A call stands for the same unknown function on both sides only if the callee is proved, or is
 //! unchanged and calls only such functions. The members of a recursive group are proved together,
-//! each taking the others on trust: an induction on the depth of the old module's calls.
+//! each taking the others on trust.
 
-use super::flat::Summaries;
-use super::function::{self, Finding};
-use super::identical::are_identical;
-use super::problem::{Problem, Trust, callees};
-use super::signature::Signature;
+use super::function::{self, Finding, Standing};
+use super::problem::{Change, Problem, Trust};
 use super::{Means, Validator, witness};
-use crate::prover::cpu_time;
 use crate::{Entry, Verdict};
-use rustc_hash::FxHashMap;
-use rxc::ir::facts::Facts;
-use rxc::ir::{CallGraph, FuncId, Function, Module, Type, Value};
-use std::collections::BTreeSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use rxc::ir::FuncId;
+use rxkernel::{Refinement, Side, Theorem, Theory, cpu_time};
+use std::time::Duration;
 
-/// For each function, what a pass claims of its block parameters.
-pub(super) type Hints = FxHashMap<String, FxHashMap<Value, Facts>>;
-
-/// Two modules, and what is known of where they come from.
-pub(super) struct Change<'a> {
-    pub modules: [&'a Module; 2],
-    pub signatures: &'a FxHashMap<String, Signature>,
-    pub hints: &'a Hints,
-    /// An input that the old program accepts.
-    pub input: Option<&'a [u8]>,
+/// What to find out.
+#[derive(Clone, Copy)]
+pub(super) struct Request<'a> {
+    pub names: &'a [&'a str],
+    /// Whether only the calls count that can be made in Rx.
+    pub is_for_rx: bool,
+    pub means: Means,
+    /// Whether a function that is the same in both modules is left out.
+    pub skips_unchanged: bool,
+    /// For each function.
+    pub timeout: Duration,
 }
 
-pub(super) struct Comparison<'a> {
+pub(super) struct Comparison<'a, 'm> {
     validator: &'a Validator,
-    change: Change<'a>,
-    summaries: [Summaries; 2],
-    means: Means,
-    trust: FxHashMap<&'a str, Trust>,
-    /// The findings on changed functions, for any arguments at all, and their processor time.
-    findings: FxHashMap<&'a str, (Finding, f64)>,
+    change: &'a Change<'m>,
+    request: Request<'a>,
+    theory: Theory<'m>,
+    trust: FxHashMap<&'m str, Trust>,
+    /// The findings that hold for any arguments at all.
+    findings: FxHashMap<&'m str, Finding<'m>>,
+    unchanged: FxHashMap<&'m str, Theorem<'m>>,
+    spent: FxHashMap<&'m str, Duration>,
+    /// The new functions that were asked for, and those that they call.
+    wanted: FxHashSet<FuncId>,
+    called: FxHashSet<FuncId>,
 }
 
-impl<'a> Comparison<'a> {
-    /// Validates the changed functions among `wanted` and among those that they call.
-    pub fn new(
-        validator: &'a Validator,
-        change: Change<'a>,
-        wanted: &[&str],
-        means: Means,
-    ) -> Self {
-        let (summaries, new) = (change.modules.map(Summaries::new), change.modules[1]);
-        let mut needed: BTreeSet<String> = wanted.iter().map(|&name| name.to_owned()).collect();
-        needed.extend(wanted.iter().flat_map(|name| summaries[1].named(name).callees.clone()));
-        let (trust, findings) = Default::default();
-        let mut comparison = Comparison { validator, change, summaries, means, trust, findings };
-        for group in CallGraph::new(new).groups {
-            let members =
-                group.iter().map(|&id| &new.functions[id]).filter(|it| needed.contains(&it.name));
-            comparison.validate_group(&members.collect::<Vec<_>>());
+impl<'a, 'm> Comparison<'a, 'm> {
+    pub fn new(validator: &'a Validator, change: &'a Change<'m>, request: Request<'a>) -> Self {
+        let wanted = request.names.iter().filter_map(|name| change.modules.find(Side::After, name));
+        let wanted: FxHashSet<FuncId> = wanted.collect();
+        let (called, theory) =
+            (change.callees(Side::After, wanted.iter().copied()), Theory::new(change.modules));
+        let (trust, findings, unchanged, spent) = Default::default();
+        Comparison {
+            validator,
+            change,
+            request,
+            theory,
+            trust,
+            findings,
+            unchanged,
+            spent,
+            wanted,
+            called,
         }
-        comparison
     }
 
-    /// The function in both modules, if it takes and gives the same types in them.
-    fn ids(&self, name: &str) -> Option<[FuncId; 2]> {
-        let [old, new] = self.change.modules;
-        let ids = [old.find(name)?, new.find(name)?];
-        (interface(&old.functions[ids[0]]) == interface(&new.functions[ids[1]])).then_some(ids)
-    }
-
-    fn validate_group(&mut self, members: &[&'a Function]) {
-        for member in members {
-            let trust = if self.ids(&member.name).is_some() { Trust::Proved } else { Trust::None };
-            self.trust.insert(&member.name, trust);
-        }
-        let mut is_stable = false;
-        while !std::mem::replace(&mut is_stable, true) {
-            for member in members {
-                let name = member.name.as_str();
-                let trust = self.examine(member).min(self.trust[name]);
-                is_stable &= self.trust.insert(name, trust) == Some(trust);
+    /// Reports on each function that was asked for, as soon as there is a verdict.
+    pub fn run(&mut self, mut report: impl FnMut(Entry, Option<Refinement<'m>>)) {
+        for group in &self.change.graphs[1].groups {
+            let called: Vec<FuncId> =
+                group.iter().copied().filter(|id| self.called.contains(id)).collect();
+            self.validate_group(&called);
+            for &id in group.iter().filter(|id| self.wanted.contains(id)).collect::<Vec<_>>() {
+                let name = self.name(id);
+                if let Some(finding) = self.conclude(id) {
+                    let refinement = finding.theorem().and_then(|it| self.theory.conclude(it));
+                    report(self.entry(name, finding, refinement), refinement);
+                }
             }
         }
     }
 
-    /// The trust that a function deserves, given the present trust in its callees.
-    fn examine(&mut self, function: &'a Function) -> Trust {
-        let (name, modules) = (function.name.as_str(), self.change.modules);
-        let Some(ids) = self.ids(name) else { return Trust::None };
-        if are_identical(modules, [&modules[0].functions[ids[0]], function]) {
-            return self.least_trust(callees(modules[1], function));
-        }
-        let is_current = self.findings.get(name).is_some_and(|(finding, _)| {
-            self.least_trust(finding.callees.iter().map(String::as_str)) >= finding.trust()
-        });
-        if !is_current {
-            self.findings.insert(name, self.validate(name, ids, false));
-        }
-        self.findings[name].0.trust()
+    fn name(&self, id: FuncId) -> &'m str {
+        &self.change.function(Side::After, id).name
     }
 
-    fn trust_in(&self, name: &str) -> Trust {
-        self.trust.get(name).copied().unwrap_or(Trust::None)
+    fn validate_group(&mut self, members: &[FuncId]) {
+        for &id in members {
+            let (name, modules) = (self.name(id), self.change.modules);
+            self.trust.insert(
+                name,
+                if modules.ids(name).is_some() { Trust::Proved } else { Trust::None },
+            );
+            self.unchanged.extend(Theorem::unchanged(modules, name).map(|it| (name, it)));
+        }
+        let mut is_stable = false;
+        while !std::mem::replace(&mut is_stable, true) {
+            for &id in members {
+                let trust = self.examine(id).min(self.trust[self.name(id)]);
+                is_stable &= self.trust.insert(self.name(id), trust) == Some(trust);
+            }
+        }
+        let names = members.iter().map(|&id| self.name(id));
+        let theorems: Vec<&Theorem> = names
+            .filter_map(|it| {
+                self.unchanged.get(it).or(self.findings.get(it).and_then(Finding::theorem))
+            })
+            .collect();
+        self.theory.admit(&theorems);
+    }
+
+    /// The trust that a function deserves, given the present trust in its callees.
+    fn examine(&mut self, id: FuncId) -> Trust {
+        let name = self.name(id);
+        let Some(ids) = self.change.modules.ids(name) else { return Trust::None };
+        if self.unchanged.contains_key(name) {
+            return self
+                .least_trust(self.change.graphs[1].callees[id].iter().map(|&it| self.name(it)));
+        }
+        let is_current = |it: &Finding| self.least_trust(it.callees.iter().copied()) >= it.trust();
+        if !self.findings.get(name).is_some_and(is_current) {
+            let is_reported = self.wanted.contains(&id) && self.change.mismatch(name).is_none();
+            let is_final = is_reported && !self.is_narrower(name);
+            let share = if is_reported && !is_final { 2 } else { 1 };
+            let finding = self.validate(ids, is_final && self.request.is_for_rx, share);
+            self.findings.insert(name, finding);
+        }
+        self.findings[name].trust()
+    }
+
+    /// Whether less is asked of a function than its callers need.
+    fn is_narrower(&self, name: &str) -> bool {
+        self.request.is_for_rx
+            && self.change.interfaces.get(name).is_none_or(|it| it.is_restrictive())
+    }
+
+    /// The finding on a function that was asked for, unless it is to be left out.
+    fn conclude(&mut self, id: FuncId) -> Option<Finding<'m>> {
+        let (name, modules) = (self.name(id), self.change.modules);
+        if let Some(reason) = self.change.mismatch(name) {
+            return Some(Finding::new(Standing::Unknown(reason)));
+        }
+        let (ids, unchanged) = (modules.ids(name)?, Theorem::unchanged(modules, name));
+        match (unchanged, self.findings.get(name)) {
+            (Some(_), _) if self.request.skips_unchanged => None,
+            (Some(theorem), _) if self.theory.conclude(&theorem).is_some() => Some(Finding {
+                strategies: vec!["unchanged"],
+                ..Finding::new(Standing::Holds(theorem))
+            }),
+            (_, Some(found)) if found.trust() == Trust::Proved || !self.is_narrower(name) => {
+                Some(found.clone())
+            }
+            _ => Some(self.validate(ids, self.request.is_for_rx, 1)),
+        }
     }
 
     fn least_trust<'n>(&self, names: impl Iterator<Item = &'n str>) -> Trust {
-        names.map(|name| self.trust_in(name)).min().unwrap_or(Trust::Proved)
+        names
+            .map(|name| self.trust.get(name).copied().unwrap_or(Trust::None))
+            .min()
+            .unwrap_or(Trust::Proved)
     }
 
+    /// `work` gets one of so many shares of the time that the function has left.
     fn with_problem<T>(
-        &self,
-        name: &str,
+        &mut self,
         ids: [FuncId; 2],
-        assumes_signature: bool,
-        work: impl FnOnce(&Problem) -> T,
+        is_for_rx: bool,
+        shares: u32,
+        work: impl FnOnce(&Problem<'_, 'm>) -> T,
     ) -> T {
-        let modules = self.change.modules;
-        work(&Problem {
-            modules,
+        let (name, timeout, started) = (self.name(ids[1]), self.request.timeout, cpu_time());
+        let left = timeout.saturating_sub(self.spent.get(name).copied().unwrap_or_default());
+        let result = work(&Problem {
+            change: self.change,
             ids,
-            summaries: self.summaries.each_ref(),
-            trust: &|name| self.trust_in(name),
-            signature: self
-                .change
-                .signatures
-                .get(name)
-                .filter(|it| it.fits(&modules[0].functions[ids[0]])),
-            assumes_signature,
-            hints: self.change.hints.get(name).unwrap_or(&FxHashMap::default()),
+            trust: &|name| self.least_trust([name].into_iter()),
+            is_for_rx,
             oracle: &self.validator.oracle,
-            timeout: self.validator.timeout,
-        })
-    }
-
-    fn validate(&self, name: &str, ids: [FuncId; 2], assumes_signature: bool) -> (Finding, f64) {
-        let (started, input) = (cpu_time(), self.change.input.filter(|_| name == "main"));
-        let finding = self.with_problem(name, ids, assumes_signature, |it| {
-            function::validate(it, input, self.means)
+            timeout,
+            deadline: started.saturating_add(left / shares),
         });
-        (finding, (cpu_time() - started).as_secs_f64())
+        *self.spent.entry(name).or_default() += cpu_time() - started;
+        result
     }
 
-    /// The entry of a function that has changed, for any arguments at all.
-    pub fn entry_if_changed(&self, name: &str) -> Option<Entry> {
-        match self.ids(name) {
-            Some(_) => self.findings.get(name).map(|found| self.entry_of(name, found.clone())),
-            None => self.change.modules[0].find(name).map(|_| self.mismatch(name)),
-        }
+    fn validate(&mut self, ids: [FuncId; 2], is_for_rx: bool, shares: u32) -> Finding<'m> {
+        let means = self.request.means;
+        self.with_problem(ids, is_for_rx, shares, |problem| function::validate(problem, means))
     }
 
-    /// The entry of any function. If `for_valid_references`, its callers are Rx functions.
-    pub fn entry(&self, name: &str, for_valid_references: bool) -> Entry {
-        let Some(ids) = self.ids(name) else { return self.mismatch(name) };
-        let has_references =
-            self.change.signatures.get(name).is_some_and(Signature::has_references);
-        let assumes_signature = for_valid_references && has_references;
-        let found = match self.findings.get(name) {
-            Some(found) if found.0.trust() == Trust::Proved || !assumes_signature => found.clone(),
-            None if self.trust_in(name) == Trust::Proved => (
-                Finding { strategies: vec!["unchanged"], ..Finding::new(Verdict::Proved, None) },
-                0.0,
-            ),
-            _ => self.validate(name, ids, assumes_signature),
-        };
-        self.entry_of(name, found)
+    /// Whether the known input or random calls tell the two versions of a function apart.
+    pub fn differs_in_tests(&mut self, name: &str) -> bool {
+        let ids = self.change.modules.ids(name).filter(|_| self.change.mismatch(name).is_none());
+        let differs = ids.is_some_and(|ids| {
+            self.with_problem(ids, self.request.is_for_rx, 1, witness::differ_in_tests)
+        });
+        self.spent.clear();
+        differs
     }
 
     /// A refutation of `main`, if the two programs differ on the known input.
-    pub fn run_programs(&self) -> Option<Entry> {
-        let ids = self.ids("main")?;
-        let difference =
-            self.with_problem("main", ids, false, |it| witness::on_input(it, self.change.input?))?;
-        Some(self.entry_of("main", (Finding::refuted(difference), 0.0)))
+    pub fn run_programs(&mut self) -> Option<Entry> {
+        let ids = self.change.modules.ids("main")?;
+        self.spent.remove("main");
+        let difference = self.with_problem(ids, self.request.is_for_rx, 1, witness::on_input)?;
+        Some(self.entry("main", Finding::new(Standing::Refuted(difference)), None))
     }
 
-    pub fn mismatch(&self, name: &str) -> Entry {
-        let reason = "the two functions do not take and give the same types".to_owned();
-        self.entry_of(name, (Finding::new(Verdict::Unknown, Some(reason)), 0.0))
-    }
-
-    fn entry_of(&self, name: &str, (finding, seconds): (Finding, f64)) -> Entry {
-        let Finding { verdict, reason, difference, strategies, .. } = finding;
-        let has_loops = self.change.modules.iter().any(|module| {
-            module.find(name).is_some_and(|id| {
-                let mut function = module.functions[id].clone();
+    fn entry(&self, name: &str, finding: Finding, refinement: Option<Refinement>) -> Entry {
+        let has_loops = Side::BOTH.into_iter().any(|side| {
+            self.change.modules.find(side, name).is_some_and(|id| {
+                let mut function = self.change.function(side, id).clone();
                 function.tidy();
                 function.has_cycle()
             })
         });
-        Entry {
-            verdict,
-            reason,
-            difference,
-            strategies,
-            seconds,
+        let mut entry = Entry {
+            strategies: finding.strategies,
+            seconds: self.spent.get(name).map_or(0.0, Duration::as_secs_f64),
             loops: Some(has_loops),
             ..Entry::new(name.to_owned())
+        };
+        (entry.verdict, entry.reason) = match finding.standing {
+            Standing::Holds(_) => (Verdict::Unknown, Some("a callee is not proved".into())),
+            Standing::Vacuous(_) => (
+                Verdict::Vacuous,
+                Some("the old function faults or never ends, on every call".into()),
+            ),
+            Standing::Bounded(shown) => (Verdict::Bounded, Some(shown)),
+            Standing::Unknown(reason) => (Verdict::Unknown, Some(reason)),
+            Standing::Refuted(difference) => {
+                entry.difference = Some(difference);
+                (Verdict::Refuted, None)
+            }
+        };
+        if let Some(refinement) = refinement.filter(|_| entry.verdict == Verdict::Unknown) {
+            entry.prove_function(refinement);
         }
+        entry
     }
-}
-
-fn interface(function: &Function) -> (Vec<Type>, &[Type]) {
-    (function.params().iter().map(|&param| function.ty(param)).collect(), &function.results)
 }

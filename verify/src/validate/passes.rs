@@ -1,7 +1,9 @@
 //! Runs a pipeline, and validates what chosen passes did to the IR that they got in it.
 
-use super::modules::{Change, Comparison, Hints};
-use super::{Code, Means, Validator};
+use super::modules::{Comparison, Request};
+use super::problem::{Change, Hints};
+use super::source::{Interfaces, interfaces};
+use super::{Code, Form, Lowered, Means, Validator, lost_main};
 use crate::{Entry, Verdict};
 use rayon::prelude::*;
 use rxc::context::Context;
@@ -10,6 +12,8 @@ use rxc::opt::{Observer, Pass, Pipeline, Subject};
 use rxc::rules::RuleSet;
 use rxc::target::Target;
 use rxc::tree::Program;
+use rxkernel::Side;
+use rxkernel::code::{Callers, Modules};
 use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -20,10 +24,12 @@ const LANDMARK: &str = "simplify-cfg";
 pub struct Sample {
     name: String,
     target: Target,
-    /// `None` for IR, which the tree passes never see.
-    program: Option<Program>,
-    pub(super) code: Code,
+    /// The tree passes never see IR.
+    code: Code,
+    interfaces: Interfaces,
     pub(super) input: Option<Vec<u8>>,
+    /// In place of `-O2`.
+    pipeline: Option<Pipeline>,
 }
 
 /// One run of a pass.
@@ -31,9 +37,9 @@ pub(super) struct Step {
     pub pass: &'static str,
     /// Which of its runs in the pipeline, from 1.
     run: usize,
-    pub before: Module,
+    pub before: Code,
     /// Or what went wrong.
-    pub after: Result<Module, String>,
+    pub after: Result<Code, String>,
     pub hints: Hints,
 }
 
@@ -57,12 +63,14 @@ fn pipelines(passes: &[Pass]) -> Vec<(Pipeline, Vec<&'static str>)> {
 impl Sample {
     /// A checked program, which must be for the width of `target`.
     pub fn from_source(name: String, program: Program, target: Target) -> Sample {
+        let interfaces = interfaces(&program, &rxc::lower::lower(&program));
         Sample {
             name,
             target,
-            code: Code::from_source(&program),
-            program: Some(program),
+            code: Code(Form::Source(program.into())),
+            interfaces,
             input: None,
+            pipeline: None,
         }
     }
 
@@ -72,7 +80,14 @@ impl Sample {
         module: Module,
         target: Target,
     ) -> Result<Sample, rxc::ir::IllFormed> {
-        Ok(Sample { name, target, program: None, code: Code::from_ir(module)?, input: None })
+        Ok(Sample {
+            name,
+            target,
+            code: Code::from_ir(module)?,
+            interfaces: Interfaces::default(),
+            input: None,
+            pipeline: None,
+        })
     }
 
     /// Program `index` of the campaign `seed`, with its input.
@@ -89,12 +104,37 @@ impl Sample {
         Sample { input: Some(input), ..self }
     }
 
+    /// Runs these passes in place of `-O2`. Only those among them can then be validated.
+    pub fn with_pipeline(self, pipeline: Option<Pipeline>) -> Sample {
+        Sample { pipeline, ..self }
+    }
+
     /// The runs of the chosen passes, and that of any pass that breaks down.
     pub(super) fn steps(&self, passes: &[Pass], rules: &RuleSet) -> Vec<Step> {
+        if let Some(pipeline) = &self.pipeline {
+            return self.record(pipeline, rules, &Vec::from_iter(passes.iter().map(|it| it.name)));
+        }
         pipelines(passes)
             .iter()
             .flat_map(|(pipeline, chosen)| self.record(pipeline, rules, chosen))
             .collect()
+    }
+
+    /// Sets up the comparison of what a pass got with what came of it.
+    pub(super) fn compare<T>(
+        &self,
+        step: &Step,
+        after: &Code,
+        work: impl FnOnce(&Change) -> T,
+    ) -> T {
+        let (hints, input) = (Some(&step.hints), self.input.as_deref());
+        let (Form::Ir(old), Form::Ir(new)) = (&step.before.0, &after.0) else {
+            return Lowered::new(&step.before, after)
+                .compare(|change| work(&Change { input, ..change }));
+        };
+        let callers = if let Form::Source(_) = self.code.0 { Callers::Rx } else { Callers::Any };
+        let modules = Modules::new([old, new], callers).expect("each step has been checked");
+        work(&Change { hints, input, ..Change::new(&modules, &self.interfaces) })
     }
 
     fn record(&self, pipeline: &Pipeline, rules: &RuleSet, chosen: &[&'static str]) -> Vec<Step> {
@@ -110,9 +150,9 @@ impl Sample {
             running: None,
             steps: Vec::new(),
         };
-        let ran = catch_unwind(AssertUnwindSafe(|| match &self.program {
-            Some(program) => pipeline.run(program, &mut context, &mut recorder).map(drop),
-            None => pipeline.run_ir(&mut self.code.module.clone(), &mut context, &mut recorder),
+        let ran = catch_unwind(AssertUnwindSafe(|| match &self.code.0 {
+            Form::Source(program) => pipeline.run(program, &mut context, &mut recorder).map(drop),
+            Form::Ir(module) => pipeline.run_ir(&mut module.clone(), &mut context, &mut recorder),
         }));
         if ran.is_err() {
             recorder.steps.extend(recorder.running);
@@ -130,10 +170,10 @@ struct Recorder<'a> {
     steps: Vec<Step>,
 }
 
-fn snapshot(subject: Subject) -> Module {
+fn snapshot(subject: Subject) -> Code {
     match subject {
-        Subject::Tree(program) => rxc::lower::lower(program),
-        Subject::Ir(module) => module.clone(),
+        Subject::Tree(program) => Code::from_source(program),
+        Subject::Ir(module) => Code(Form::Ir(module.clone())),
     }
 }
 
@@ -153,10 +193,13 @@ impl Observer for Recorder<'_> {
 
     /// What a pass says of having changed anything is not believed.
     fn after(&mut self, pass: &Pass, subject: Subject, _changed: bool) -> Result<(), String> {
-        let module = snapshot(subject);
-        let checked = rxc::ir::check(&module)
-            .map_err(|error| format!("the pass left ill-formed IR: {error}"));
-        let (after, hints) = (checked.clone().map(|()| module), self.hints.take());
+        let code = snapshot(subject);
+        let checked = match &code.0 {
+            Form::Ir(module) => rxc::ir::check(module),
+            Form::Source(_) => rxc::ir::check(&code.lower().0),
+        };
+        let checked = checked.map_err(|error| format!("the pass left ill-formed IR: {error}"));
+        let (after, hints) = (checked.clone().map(|()| code), self.hints.take());
         let step = self.running.take().map(|step| Step { after, hints, ..step });
         self.steps.extend(step.filter(|_| checked.is_err() || self.chosen.contains(&pass.name)));
         checked
@@ -189,26 +232,31 @@ impl Validator {
                 return vec![Entry { verdict, reason, ..Entry::new("the program".to_owned()) }];
             }
         };
-        let (signatures, input) = (&sample.code.signatures, sample.input.as_deref());
-        let change =
-            Change { modules: [&step.before, after], signatures, hints: &step.hints, input };
-        let names: Vec<&str> =
-            after.functions.iter().map(|function| function.name.as_str()).collect();
-        let comparison = Comparison::new(self, change, &names, Means::All);
-        let mut entries: Vec<Entry> =
-            names.iter().filter_map(|name| comparison.entry_if_changed(name)).collect();
-        let has = |verdict| entries.iter().any(|entry| entry.verdict == verdict);
-        if (has(Verdict::Bounded) || has(Verdict::Unknown))
-            && !has(Verdict::Refuted)
-            && let Some(refutation) = comparison.run_programs()
-        {
-            entries.retain(|entry| entry.name != refutation.name);
-            entries.push(refutation);
-        }
-        if step.before.find("main").is_some() && after.find("main").is_none() {
-            let (verdict, reason) = (Verdict::Refuted, Some("the pass removed it".to_owned()));
-            entries.push(Entry { verdict, reason, ..Entry::new("main".to_owned()) });
-        }
-        entries
+        sample.compare(step, after, |change| {
+            let modules = Side::BOTH.map(|side| change.modules.module(side));
+            let names: Vec<&str> = modules[1].functions.iter().map(|it| it.name.as_str()).collect();
+            let (is_for_rx, timeout) = (change.sources.is_some(), self.timeout);
+            let request = Request {
+                names: &names,
+                is_for_rx,
+                means: Means::All,
+                skips_unchanged: true,
+                timeout,
+            };
+            let (mut comparison, mut entries) =
+                (Comparison::new(self, change, request), Vec::new());
+            comparison.run(|entry, _| entries.push(entry));
+            entries.sort_by_key(|entry| change.modules.find(Side::After, &entry.name));
+            let has = |verdict| entries.iter().any(|entry| entry.verdict == verdict);
+            if (has(Verdict::Bounded) || has(Verdict::Unknown))
+                && !has(Verdict::Refuted)
+                && let Some(refutation) = comparison.run_programs()
+            {
+                entries.retain(|entry| entry.name != refutation.name);
+                entries.push(refutation);
+            }
+            entries.extend(lost_main(modules));
+            entries
+        })
     }
 }

@@ -12,6 +12,9 @@ pub struct Table {
     report: Report,
     passes: Vec<Row>,
     total: Row,
+    /// The rules that were added to the built-in ones.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    rules: Vec<Entry>,
 }
 
 #[derive(Serialize)]
@@ -60,7 +63,11 @@ impl Table {
         };
         let passes = passes.iter().map(row).collect();
         let total = Row::new("all", &results.iter().collect::<Vec<_>>());
-        Table { report: Report { results }, passes, total }
+        Table { report: Report::new(results), passes, total, rules: Vec::new() }
+    }
+
+    pub(crate) fn with_rules(self, rules: Vec<Entry>) -> Table {
+        Table { rules, ..self }
     }
 
     /// The entries.
@@ -68,20 +75,31 @@ impl Table {
         &self.report
     }
 
-    /// As for a [`Report`], but 3 if no function was changed.
+    /// As for a [`Report`] of the functions and the added rules, but not 0 if no function was changed.
     pub fn exit_status(&self) -> u8 {
-        if self.report.results.is_empty() { 3 } else { self.report.exit_status() }
+        match Report::new([&self.report.results[..], &self.rules].concat()).exit_status() {
+            0 if self.report.results.is_empty() => 3,
+            status => status,
+        }
     }
 }
 
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         for verdict in [Verdict::Vacuous, Verdict::Bounded, Verdict::Unknown, Verdict::Refuted] {
-            let mut entries = self.report.results.iter().filter(|entry| entry.verdict == verdict);
+            let mut entries = self
+                .report
+                .results
+                .iter()
+                .chain(&self.rules)
+                .filter(|entry| entry.verdict == verdict);
             entries.try_for_each(|entry| write!(f, "{entry}"))?;
         }
         if self.report.results.is_empty() {
             writeln!(f, "No function was changed, so nothing is proved.\n")?;
+        }
+        if !self.rules.is_empty() {
+            writeln!(f, "Added rules: {}", Report::new(self.rules.clone()).summary())?;
         }
         let width = self.passes.iter().map(|row| row.pass.len()).fold("pass".len(), usize::max);
         writeln!(

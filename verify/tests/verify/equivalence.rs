@@ -75,6 +75,11 @@ refuted  f
     after  reads 0
            writes \"0\"
            returns -1
+    caller fn main() {
+               let result: i32 = f(-1);
+               printlnInt(result);
+               exit(0);
+           }
 
 1 checked: 0 proved, 1 refuted
 ";
@@ -84,8 +89,12 @@ refuted  f
 #[test]
 fn a_bound_needs_a_run_within_it() {
     let before = "fn f(x: u32) -> u32 { let mut i: u32 = x % 8; let mut s: u32 = 0;
-        while (i < 1000000) { s += i; i += 1; } s }";
-    let run = sources(before, &before.replace("s += i", "s += i % 999999"), &["-f", "f", "--json"]);
+        while (i < 4000000000) { s += i; i += 1; } s }";
+    let run = sources(
+        before,
+        &before.replace("s += i", "s += i % 3999999999"),
+        &["-f", "f", "--json", "--timeout", "3s"],
+    );
     assert_eq!((run.status, run.results()[0]["verdict"].as_str()), (3, Some("unknown")));
 }
 
@@ -209,4 +218,64 @@ fn what_cannot_be_compared_is_named() {
         let said = run.stdout + &run.stderr;
         assert!(run.status == status && said.contains(message), "{}: {said}", run.status);
     }
+}
+
+#[test]
+fn functions_that_only_one_side_has_are_listed_and_a_lost_main_is_refuted() {
+    let module = |names: [&str; 2]| {
+        format!("rxir 1 rv64\n{}", names.map(|it| format!("fn {it}() {{\nreturn\n}}\n")).concat())
+    };
+    let compare =
+        |old, new| equiv([("a.ir", module(old).as_bytes()), ("b.ir", module(new).as_bytes())], &[]);
+    let run = compare(["main", "gone"], ["main", "fresh"]);
+    assert!(
+        run.status == 0
+            && run
+                .stdout
+                .contains("only in the old program: gone\nonly in the new program: fresh\n"),
+        "{}",
+        run.stdout
+    );
+    let run = compare(["main", "f"], ["start", "f"]);
+    assert!(run.status == 1 && run.stdout.contains("refuted  main"), "{}", run.stdout);
+}
+
+#[test]
+fn methods_correspond_by_trait_and_not_by_order() {
+    let program = |impls: [(&str, i32); 2]| {
+        let impls =
+            impls.map(|(of, it)| format!("impl {of} S {{ fn m(&self) -> i32 {{ {it} }} }}"));
+        format!("struct S; trait T {{ fn m(&self) -> i32; }} {}", impls.concat())
+    };
+    let old = program([("T for", 1), ("", 2)]);
+    let status = |impls| sources(&old, &program(impls), &[]).status;
+    assert_eq!([[("", 2), ("T for", 1)], [("", 1), ("T for", 2)]].map(status), [0, 1]);
+}
+
+#[test]
+fn types_that_do_not_correspond_are_named() {
+    let text = |ty: &str| {
+        format!("struct In {{ n: {ty} }} struct Out {{ all: [In; 2] }} fn f(x: &Out) {{}}")
+    };
+    let run = sources(&text("i32"), &text("u32"), &["-f", "f"]);
+    assert!(
+        run.status == 3 && run.stdout.contains("the field `In.n` was `i32` and is `u32`"),
+        "{}",
+        run.stdout
+    );
+}
+
+#[test]
+fn the_questions_can_be_written_out() {
+    let folder = tempfile::tempdir().unwrap();
+    let [before, after] = ["x / 4", "x >> 2"].map(|it| format!("fn f(x: u32) -> u32 {{ {it} }}"));
+    assert_eq!(
+        sources(&before, &after, &["--emit-smt", folder.path().to_str().unwrap()]).status,
+        0
+    );
+    assert!(
+        std::fs::read_to_string(folder.path().join("question-1.smt2"))
+            .unwrap()
+            .contains(":status unsat")
+    );
 }

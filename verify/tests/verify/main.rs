@@ -3,7 +3,10 @@
 mod command;
 mod equivalence;
 mod firing;
+mod limits;
+mod model;
 mod passes;
+mod regressions;
 mod rule_files;
 mod verdicts;
 

@@ -12,7 +12,7 @@ use crate::tree::HeapOp;
 const LENGTH: usize = 1;
 const CAPACITY: usize = 2;
 
-fn address(reference: u64) -> usize {
+pub(super) fn address(reference: u64) -> usize {
     reference as u32 as usize
 }
 
@@ -105,7 +105,7 @@ impl Machine<'_> {
     }
 
     /// A reference to so many new cells.
-    fn allocate(&mut self, count: u64) -> Result<u64, Limit> {
+    pub(super) fn allocate(&mut self, count: u64) -> Result<u64, Limit> {
         let Heap { cells, owners } = &mut self.heap;
         let (start, allowed) = (cells.len(), self.limits.memory / size_of::<u64>() as u64);
         if start as u64 + count >= allowed.min(HEAP_START as u64)

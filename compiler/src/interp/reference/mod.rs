@@ -10,12 +10,15 @@
 //! even after its memory has been used again. Only variables that are borrowed or declared without
 //! a value pay for this.
 
+mod call;
 mod code;
 mod flatten;
 mod heap;
 mod places;
 mod run;
 mod services;
+
+pub use call::{Call, Callable, Called, Selector, Value};
 
 use super::console::Console;
 use super::{Limits, Outcome, Stop, Streams};

@@ -83,8 +83,9 @@ impl Flattener<'_> {
     #[inline(never)]
     fn element(&mut self, array: &Expr, index: &Expr, element: &Expr) -> Place {
         let (stride, mut start, to) = (self.size(element.ty), self.locate(array), self.reserve(1));
+        let is_quiet = is_quiet(index, QUIET_DEPTH);
         if let Place::Via(pointer, offset) = start
-            && !is_quiet(index, QUIET_DEPTH)
+            && !is_quiet
         {
             // The pointer may be a variable, which the index may change.
             self.transfer(to, pointer, 1);
@@ -92,6 +93,10 @@ impl Flattener<'_> {
         }
         let index = self.value(index);
         self.span = element.span;
+        // The index may also have ended the life of what is indexed.
+        if !is_quiet && self.size(array.ty) > 0 && array.is_behind_pointer(&self.program.types) {
+            self.emit(Step::RequireAlive { reference: to });
+        }
         let TyKind::Array(_, length) = self.program.types[array.ty] else {
             let (pointer, offset) = self.pointer_to(start);
             self.emit(Step::VectorElement { to, pointer, offset, index, stride });

@@ -5,7 +5,7 @@ use super::code::{Birth, Cell, Code, Range, Step};
 use super::services::Services;
 use crate::interp::console::Console;
 use crate::interp::outcome::Halt;
-use crate::interp::{FaultKind, Limit, Limits, Outcome, Site};
+use crate::interp::{FaultKind, Limit, Limits, Outcome, Site, Stop};
 use crate::tree::{FnId, Intrinsic, Program};
 use std::ops;
 
@@ -26,32 +26,15 @@ pub(super) fn run(
     console: Console,
     limits: Limits,
 ) -> (Outcome, Coverage) {
-    let mut machine = Machine {
-        owners: vec![FOR_EVER; code.constants.len()],
-        memory: std::mem::take(&mut code.constants),
-        heap: Heap::default(),
-        last_owner: FOR_EVER,
-        variables: Vec::new(),
-        temporaries: Vec::new(),
-        calls: Vec::new(),
-        services: Services::new(program, console, limits),
-        reached: vec![false; code.steps.len()],
-        limits,
-        block_steps: 0,
-    };
-    let mut cursor = Cursor { next: 0, frame: machine.memory.len(), steps: 0 };
-    let Err(halt) = machine.execute(&code, program.main, &mut cursor);
-    let stop = halt.at(|| {
-        let span = code.spans[cursor.next - 1];
-        Site::Source(span.start..span.end)
-    });
+    let constants = std::mem::take(&mut code.constants);
+    let mut machine = Machine::new(program, &code, constants, console, limits);
+    let (stop, steps) = machine.run(&code, program.main, &[]);
     let mut coverage = Coverage::new();
     for ((step, span), reached) in code.steps.iter().zip(code.spans).zip(machine.reached) {
         if let Step::Cover = step {
             *coverage.entry(span).or_default() |= reached;
         }
     }
-    let steps = cursor.steps + machine.block_steps;
     (Outcome { output: machine.services.into_output(), stop, steps }, coverage)
 }
 
@@ -80,14 +63,14 @@ pub(super) struct Heap {
 pub(super) struct Machine<'a> {
     /// The constants, then the stack.
     pub memory: Vec<u64>,
-    owners: Vec<u32>,
+    pub owners: Vec<u32>,
     pub heap: Heap,
     last_owner: u32,
     /// The cells of each live variable that has an owner, oldest first.
     variables: Vec<ops::Range<usize>>,
     temporaries: Vec<ops::Range<usize>>,
     calls: Vec<Call>,
-    services: Services<'a>,
+    pub services: Services<'a>,
     reached: Vec<bool>,
     pub limits: Limits,
     block_steps: u64,
@@ -112,15 +95,56 @@ pub(super) fn require(condition: bool, otherwise: FaultKind) -> Result<(), Halt>
     if condition { Ok(()) } else { Err(Halt::Fault(otherwise)) }
 }
 
-impl Machine<'_> {
+impl<'a> Machine<'a> {
+    /// `memory` is what lies below the stack.
+    pub fn new(
+        program: &Program,
+        code: &Code,
+        memory: Vec<u64>,
+        console: Console<'a>,
+        limits: Limits,
+    ) -> Self {
+        Machine {
+            owners: vec![FOR_EVER; memory.len()],
+            memory,
+            heap: Heap::default(),
+            last_owner: FOR_EVER,
+            variables: Vec::new(),
+            temporaries: Vec::new(),
+            calls: Vec::new(),
+            services: Services::new(program, console, limits),
+            reached: vec![false; code.steps.len()],
+            limits,
+            block_steps: 0,
+        }
+    }
+
+    /// Calls a function, and gives why that stopped and its steps. A return is status 0, and leaves
+    /// the result where the stack starts.
+    pub fn run(&mut self, code: &Code, function: FnId, args: &[u64]) -> (Stop, u64) {
+        let mut cursor = Cursor { next: 0, frame: self.memory.len(), steps: 0 };
+        let Err(halt) = self.execute(code, function, args, &mut cursor);
+        let stop = halt.at(|| {
+            let span = code.spans[cursor.next - 1];
+            Site::Source(span.start..span.end)
+        });
+        (stop, cursor.steps + self.block_steps)
+    }
+
+    pub fn has_returned(&self) -> bool {
+        self.calls.is_empty()
+    }
+
     #[inline(always)]
     fn execute(
         &mut self,
         code: &Code,
-        main: FnId,
+        function: FnId,
+        args: &[u64],
         at: &mut Cursor,
     ) -> Result<std::convert::Infallible, Halt> {
-        self.call(code, main, Cell::in_frame(0), at)?;
+        self.call(code, function, Cell::in_frame(0), at)?;
+        self.memory[at.frame..][..args.len()].copy_from_slice(args);
         loop {
             let step = &code.steps[at.next];
             at.next += 1;
@@ -354,11 +378,11 @@ impl Machine<'_> {
             1 => self.memory[at.frame] = self.memory[from.address(at.frame)],
             _ => self.copy(at.frame, from.address(at.frame), size),
         }
-        let call = self.calls.pop().filter(|_| !self.calls.is_empty()).ok_or(Halt::Exit(0))?;
+        let call = self.calls.pop().expect("a call is in progress");
         end_lives(&mut self.owners, &mut self.variables, call.variables);
         end_lives(&mut self.owners, &mut self.temporaries, call.temporaries);
         (at.next, at.frame) = (call.return_to, call.callers_frame);
-        Ok(())
+        if self.has_returned() { Err(Halt::Exit(0)) } else { Ok(()) }
     }
 }
 

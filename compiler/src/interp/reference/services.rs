@@ -7,7 +7,7 @@ use crate::interp::{FaultKind, Limit, Limits};
 use crate::tree::{Intrinsic, Program};
 
 pub(super) struct Services<'a> {
-    console: Console<'a>,
+    pub console: Console<'a>,
     /// A text is a prefix of one buffer, so a buffer can grow while older texts stay as they were.
     buffers: Vec<Vec<u8>>,
     /// The buffer and the length of each text. The program's literals come first.
@@ -29,7 +29,7 @@ impl<'a> Services<'a> {
         self.console.into_output()
     }
 
-    fn text(&self, number: u64) -> &[u8] {
+    pub fn text(&self, number: u64) -> &[u8] {
         let (buffer, length) = self.texts[number as usize];
         &self.buffers[buffer][..length]
     }
@@ -43,7 +43,7 @@ impl<'a> Services<'a> {
         Ok(self.texts.len() as u64 - 1)
     }
 
-    fn create(&mut self, bytes: &[u8]) -> Result<u64, Limit> {
+    pub fn create(&mut self, bytes: &[u8]) -> Result<u64, Limit> {
         self.buffers.push(Vec::new());
         self.extend(self.buffers.len() - 1, bytes)
     }
@@ -61,10 +61,12 @@ impl<'a> Services<'a> {
     pub fn perform(&mut self, which: Intrinsic, args: &[u64], range: Range) -> Result<u64, Halt> {
         let first = args[0];
         match which {
-            Intrinsic::PrintInt | Intrinsic::PrintlnInt => self.console.write_int(first as i32)?,
+            Intrinsic::PrintInt | Intrinsic::PrintlnInt => {
+                self.console.write_int(first as i32, which == Intrinsic::PrintlnInt)?
+            }
             Intrinsic::Print | Intrinsic::Println => {
                 let (buffer, length) = self.texts[first as usize];
-                self.console.write(&self.buffers[buffer][..length])?;
+                self.console.write(&self.buffers[buffer][..length], which == Intrinsic::Println)?;
             }
             Intrinsic::GetInt => {
                 let number = self.console.read_int().ok_or(Halt::Fault(FaultKind::BadInput))?;
@@ -87,9 +89,6 @@ impl<'a> Services<'a> {
             Intrinsic::Length => return Ok(self.text(first).len() as u64),
             Intrinsic::Compare => return Ok(self.text(first).cmp(self.text(args[1])) as i64 as u64),
             Intrinsic::Append => unreachable!("it needs memory, so the machine does it"),
-        }
-        if matches!(which, Intrinsic::PrintlnInt | Intrinsic::Println) {
-            self.console.write(b"\n")?;
         }
         Ok(0)
     }

@@ -1,10 +1,11 @@
 //! Looks for values that make many conditions true, by changing one unknown at a time. That copes
 //! with whole programs, which z3 does not, as long as few conditions are sharp.
 
-use crate::prover::sample::Random;
-use crate::validate::term::{Kind, MEMORY, Opaque, Part, Term, Terms, evaluate};
+use crate::validate::samples::evaluate;
 use rustc_hash::FxHashMap;
 use rxc::ir::Type;
+use rxkernel::random::Random;
+use rxkernel::term::{Kind, MEMORY, Opaque, Part, Term, Terms};
 use smallvec::SmallVec;
 
 /// A climb evaluates about this many terms in all.
@@ -73,7 +74,7 @@ impl<'a> Circuit<'a> {
         let mut values = self.values(choices);
         let mut missing = missed(&values);
         for _ in 0..MOST_MOVES.min(MOST_WORK / self.cone.len().max(1)) {
-            if missing.is_empty() {
+            if missing.is_empty() || self.terms.time_left().is_zero() {
                 break;
             }
             let mut near = Vec::new();

@@ -1,26 +1,37 @@
 //! From a condition on symbolic terms to a call that may meet it.
 
 use super::climb::{Choices, Circuit, USUAL_BYTES};
-use super::trials::{Maker, cells_of};
-use crate::validate::execute::{Machine, Side};
-use crate::validate::signature::{Loan, Meaning, Signature};
-use crate::validate::start::Start;
-use crate::validate::term::{Cell, Kind, Opaque, Part, Scalar, Term};
+use super::most_cells;
+use super::trials::{Maker, fits};
+use crate::validate::problem::Problem;
+use crate::validate::search::Walker;
 use rustc_hash::FxHashMap;
 use rxc::interp::{Datum, Experiment, Object};
-use rxc::ir::{Builtin, Op, Type};
+use rxc::ir::{Builtin, Callee, Op, Type};
+use rxkernel::Side;
+use rxkernel::meaning::{Loan, Meaning, Reference};
+use rxkernel::term::{Cell, Kind, Opaque, Scalar, Term, Terms};
 
 /// Addresses of the caller's objects start this low, so that the objects can be small.
 const MOST_OFFSET: i64 = 64;
-/// No larger arguments are built.
-const MOST_CELLS: usize = 4_000_000;
+const SMALL_SIZES: [i64; 4] = [1 << 7, 1 << 14, 1 << 18, 1 << 24];
+const MOST_MADE_SMALL: usize = 6;
+/// No longer vectors are asked for.
+const MOST_ELEMENTS: i64 = 1 << 12;
+/// No cells are written further into an object.
+const MOST_BYTES: u32 = 4_000_000;
 /// The new function may read on after the old one has stopped.
 const SPARE_INPUT: &str = "0\n0\n0\n0\n";
 
 pub(in crate::validate) struct Search<'s, 'm> {
-    machine: &'s mut Machine<'m>,
-    start: &'s Start,
-    signature: Option<&'s Signature>,
+    problem: &'s Problem<'s, 'm>,
+    terms: &'s mut Terms,
+    arguments: Vec<Scalar>,
+    references: Vec<Reference>,
+    /// The caller's memory.
+    memory: Term,
+    /// The old function's calls of builtins, each with its guard and its term.
+    builtin_calls: Vec<(Builtin, Term, Term)>,
     /// All that is known of the old function's run, and the condition.
     goals: Vec<Term>,
     /// The cells of the caller's memory that these depend on.
@@ -28,97 +39,111 @@ pub(in crate::validate) struct Search<'s, 'm> {
 }
 
 impl<'s, 'm> Search<'s, 'm> {
-    pub fn new(
-        machine: &'s mut Machine<'m>,
-        start: &'s Start,
-        signature: Option<&'s Signature>,
-        goal: Term,
-    ) -> Self {
-        let mut goals = machine.solver.facts();
-        goals.push(goal);
-        let terms = &mut machine.solver.terms;
+    pub fn new(problem: &'s Problem<'s, 'm>, walker: &'s mut Walker, mut goals: Vec<Term>) -> Self {
+        let builtin_calls = walker.trail.calls().filter_map(|call| match call.callee() {
+            Callee::Builtin(builtin) => Some((builtin, call.guard(), call.term())),
+            Callee::Function(_) => None,
+        });
+        let (builtin_calls, start) = (builtin_calls.collect(), walker.proof.start());
+        let (arguments, references, memory) =
+            (start.arguments.clone(), start.references.clone(), start.unknown_memory);
+        let terms = walker.proof.terms();
         let mut addresses: Vec<Scalar> =
-            start.arguments.iter().copied().filter(|it| it.object != Term::NO_OBJECT).collect();
+            arguments.iter().copied().filter(|it| it.object != Term::NO_OBJECT).collect();
         let mut cells = Vec::new();
         for term in terms.cone(goals.iter().copied(), |_| false) {
             if let Kind::Apply(Opaque::Intact(ty) | Opaque::Holds(ty, _)) = terms[term].kind
-                && let [memory, object, bits] = terms[term].args[..]
-                && memory == start.unknown_memory
+                && let [read, object, bits] = terms[term].args[..]
+                && read == memory
             {
                 let cell = Cell { address: Scalar { bits, object }, ty };
                 addresses.extend((ty == Type::Ptr).then(|| terms.read(memory, cell).value));
                 cells.push(cell);
             }
         }
-        let limit = terms.word(MOST_OFFSET);
-        goals.extend(addresses.iter().map(|address| terms.compare(Op::Ule, address.bits, limit)));
-        goals.extend(
-            addresses.iter().map(|it| terms.apply(Opaque::Writable, Type::Bool, &[it.object])),
-        );
-        goals.extend(
-            addresses.iter().map(|it| terms.apply(Opaque::Aligned(8), Type::Bool, &[it.object])),
-        );
-        goals.extend(
-            addresses.iter().map(|it| terms.apply(Opaque::Aligned(4), Type::Bool, &[it.object])),
-        );
-        Search { machine, start, signature, goals, cells }
+        // A reference may lead to any part of another referent.
+        let largest = references.iter().map(|it| it.referent.size.into()).max().unwrap_or(0);
+        let [limit, longest] = [MOST_OFFSET + largest, MOST_ELEMENTS].map(|it| terms.word(it));
+        for address in addresses {
+            let is_near = terms.compare(Op::Ule, address.bits, limit);
+            goals.extend([
+                is_near,
+                terms.is_writable(address.object),
+                terms.is_aligned(address.object, 8),
+            ]);
+        }
+        let capacities = references.iter().filter_map(|it| Some(it.vector?[1]));
+        goals.extend(capacities.map(|it| terms.compare(Op::Ule, it, longest)));
+        Search { problem, terms, arguments, references, memory, builtin_calls, goals, cells }
     }
 
-    /// The first call, by climbing or from z3, that `accepts` takes.
-    pub fn find(mut self, mut accepts: impl FnMut(&Experiment) -> bool) -> Option<Experiment> {
-        let parameters = self.signature.iter().flat_map(|it| &it.parameters);
-        if parameters.map(|it| cells_of(&it.1)).any(|cells| cells > MOST_CELLS) {
+    /// What `accepts` makes of the first call, by climbing or from z3, that it takes.
+    pub fn find<T>(mut self, mut accepts: impl FnMut(Experiment) -> Option<T>) -> Option<T> {
+        if !fits(self.problem.signature(), most_cells(self.problem)) {
             return None;
         }
-        let objects =
-            self.start.arguments.iter().map(|it| it.object).filter(|&it| it != Term::NO_OBJECT);
+        let objects = self.arguments.iter().map(|it| it.object).filter(|&it| it != Term::NO_OBJECT);
         let mut choices: Choices = objects.zip((1..).map(|nth| 2 * USUAL_BYTES + nth)).collect();
-        let circuit = Circuit::new(&self.machine.solver.terms, self.goals.iter().copied());
-        let has_climbed = circuit.climb(&self.goals, &mut choices, 0);
-        if let Some(experiment) =
-            has_climbed.then(|| self.experiment(&choices)).filter(&mut accepts)
-        {
-            return Some(experiment);
+        let has_climbed = Circuit::new(self.terms, self.goals.iter().copied()).climb(
+            &self.goals,
+            &mut choices,
+            0,
+        );
+        has_climbed.then(|| accepts(self.experiment(&choices))).flatten().or_else(|| {
+            choices.extend(self.small_model()?);
+            accepts(self.experiment(&choices))
+        })
+    }
+
+    /// A model from z3 in which the arguments are as small as they can easily be made, since they
+    /// may decide how long the call takes.
+    fn small_model(&mut self) -> Option<Choices> {
+        let (counsel, mut goals) = (self.problem.counsel(), self.goals.clone());
+        let mut model = counsel.satisfy(self.terms, &goals).ok()??;
+        let lengths = self.references.iter().filter_map(|it| Some(it.vector?[0]));
+        for number in self.arguments.iter().map(|it| it.bits).chain(lengths).take(MOST_MADE_SMALL) {
+            let ty = self.terms.ty(number);
+            for most in SMALL_SIZES.into_iter().filter(|_| ty.is_int()) {
+                let (shifted, range) =
+                    (self.terms.plus(number, most), self.terms.constant(ty, 2 * most));
+                goals.push(self.terms.compare(Op::Ult, shifted, range));
+                if model.get(&number).is_none_or(|it| (-most..most).contains(it)) {
+                    break;
+                }
+                if let Ok(Some(smaller)) = counsel.satisfy(self.terms, &goals) {
+                    model = smaller;
+                    break;
+                }
+                goals.pop();
+            }
         }
-        choices.extend(self.machine.solver.satisfy(&self.goals).ok()??);
-        Some(self.experiment(&choices)).filter(accepts)
+        Some(model)
     }
 
     fn experiment(&mut self, choices: &Choices) -> Experiment {
-        let (machine, start) = (&mut *self.machine, self.start);
-        let terms = &mut machine.solver.terms;
+        let terms = &mut *self.terms;
         let contents: Vec<_> =
-            self.cells.iter().map(|&cell| terms.read(start.unknown_memory, cell)).collect();
+            self.cells.iter().map(|&cell| terms.read(self.memory, cell)).collect();
         let (mut reads, mut texts) = (Vec::new(), Vec::new());
-        for call in &machine.builtin_calls {
-            let result = terms.apply(Opaque::Result(0, Part::Bits), Type::I32, &[call.call]);
+        for &(builtin, guard, call) in &self.builtin_calls {
+            let (result, params) = (terms.result_of(call), builtin.params(terms.xlen()));
             reads.extend(
-                matches!(call.builtin, Builtin::GetInt | Builtin::GetString)
-                    .then_some((call, result)),
+                matches!(builtin, Builtin::GetInt | Builtin::GetString)
+                    .then_some((builtin, guard, result)),
             );
-            if call.builtin.params(terms.xlen).last() == Some(&Type::Ptr) {
-                texts.extend(
-                    terms[call.call]
-                        .args
-                        .iter()
-                        .rev()
-                        .step_by(2)
-                        .take(call.builtin.params(terms.xlen).len()),
-                );
+            if params.last() == Some(&Type::Ptr) {
+                texts.extend(terms[call].args.iter().rev().step_by(2).take(params.len()));
             }
         }
-        let references = start.references.iter().map(|it| it.address);
-        let scalars = (start.arguments.iter().copied().chain(references))
+        let references = self.references.iter().map(|it| it.address);
+        let scalars = (self.arguments.iter().copied().chain(references))
             .chain(self.cells.iter().map(|cell| cell.address))
             .chain(contents.iter().map(|content| content.value));
         let scalars: Vec<Scalar> = scalars.collect();
-        let sizes: Vec<Term> = scalars
-            .iter()
-            .map(|it| terms.apply(Opaque::Size, terms.xlen.word(), &[it.object]))
-            .collect();
+        let sizes: Vec<Term> = scalars.iter().map(|it| terms.size_of(it.object)).collect();
         let roots = (scalars.iter().flat_map(|it| [it.bits, it.object]))
             .chain(contents.iter().map(|content| content.intact))
-            .chain(reads.iter().flat_map(|(call, result)| [call.guard, *result]))
+            .chain(reads.iter().flat_map(|&(_, guard, result)| [guard, result]))
             .chain([&self.goals, &sizes, &texts].into_iter().flatten().copied());
         let circuit = Circuit::new(terms, roots);
         let values = circuit.values(choices);
@@ -137,15 +162,25 @@ impl<'s, 'm> Search<'s, 'm> {
                 .and_modify(|it| *it = size.min(*it))
                 .or_insert(size);
         }
-        for reference in &start.references {
+        for reference in &self.references {
             let (object, offset) = (
                 caller.object(value(reference.address.object)),
                 value(reference.address.bits) as u32,
             );
             let size = &mut caller.maker.experiment.objects[object].size;
             *size = (*size).max(offset.saturating_add(reference.referent.size));
-            if reference.loan != Loan::Result && i64::from(offset) <= MOST_OFFSET {
-                caller.maker.furnish(&reference.referent, object, offset);
+            if reference.loan != Loan::Result && offset <= MOST_BYTES {
+                let count = reference
+                    .vector
+                    .map_or(1, |[length, _]| value(length).clamp(0, MOST_ELEMENTS) as u32);
+                let count = count.min(MOST_BYTES / reference.referent.size);
+                (0..count.max(1)).for_each(|nth| {
+                    caller.maker.furnish(
+                        &reference.referent,
+                        object,
+                        offset + nth * reference.referent.size,
+                    )
+                });
             }
         }
         let datum = |caller: &mut Caller, ty: Type, scalar: Scalar| match ty {
@@ -155,7 +190,7 @@ impl<'s, 'm> Search<'s, 'm> {
             Type::Ptr => Datum::Address(caller.object(value(scalar.object)), value(scalar.bits)),
             _ => Datum::Number(ty, value(scalar.bits)),
         };
-        let is_typed = !start.references.is_empty();
+        let is_typed = !self.references.is_empty();
         for (cell, content) in self.cells.iter().zip(&contents) {
             let Ok(offset @ 0..=0x100_0000) = u32::try_from(value(cell.address.bits)) else {
                 continue;
@@ -163,7 +198,7 @@ impl<'s, 'm> Search<'s, 'm> {
             let object = caller.object(value(cell.address.object));
             let furnished =
                 caller.maker.experiment.objects[object].cells.iter().rfind(|it| it.0 == offset);
-            let is_reference = start.references.iter().any(|it| it.address == content.value);
+            let is_reference = self.references.iter().any(|it| it.address == content.value);
             let is_wanted = match is_typed {
                 true => {
                     furnished.is_some_and(|it| it.1.ty() == cell.ty)
@@ -176,17 +211,19 @@ impl<'s, 'm> Search<'s, 'm> {
                 caller.maker.experiment.objects[object].cells.push((offset, datum));
             }
         }
-        let function = &machine.flats[Side::Before as usize].function;
-        let argument =
-            |(nth, &scalar): (usize, &Scalar)| match self.signature.map(|it| &it.parameters[nth].1)
-            {
-                Some(Meaning::Text) => caller.maker.datum(&Meaning::Text),
-                _ => datum(&mut caller, function.ty(function.params()[nth]), scalar),
-            };
-        let args = start.arguments.iter().enumerate().map(argument).collect();
+        let function = self.problem.function(Side::Before);
+        let argument = |(nth, &scalar): (usize, &Scalar)| match self
+            .problem
+            .signature()
+            .map(|it| &it.parameters[nth].1)
+        {
+            Some(Meaning::Text) => caller.maker.datum(&Meaning::Text),
+            _ => datum(&mut caller, function.ty(function.params()[nth]), scalar),
+        };
+        let args = self.arguments.iter().enumerate().map(argument).collect();
         let mut input = String::new();
-        for (call, result) in reads.into_iter().filter(|(call, _)| value(call.guard) == 1) {
-            input += &if call.builtin == Builtin::GetInt {
+        for (builtin, _, result) in reads.into_iter().filter(|&(_, guard, _)| value(guard) == 1) {
+            input += &if builtin == Builtin::GetInt {
                 format!(" {}", value(result))
             } else {
                 "\n".to_owned()

@@ -1,12 +1,15 @@
 //! Makes the numbers of a counterexample small.
 
-use super::{Bench, Mismatch};
-use crate::validate::execute::Side;
-use rxc::interp::{Datum, Event, Experiment, Observation};
+use super::bench::{Bench, Mismatch};
+use rxc::interp::{Datum, Event, Experiment};
+use rxkernel::{Side, cpu_time};
+use std::time::Duration;
 
 /// The most runs, of which one that hangs counts as many.
 const MOST_RUNS: i64 = 3000;
 const HANG_COST: i64 = 150;
+/// So few numbers are made small one by one.
+const MOST_UNCLEARED: usize = 4;
 
 /// A number in an experiment.
 #[derive(Clone, Copy)]
@@ -38,26 +41,6 @@ impl Specimen {
         if let Datum::Number(_, number) = datum { Some(*number) } else { None }
     }
 
-    /// A length and a capacity follow an address, and changing them could make the vector invalid.
-    fn may_be_in_vector(&self, site: Site, word: u32) -> bool {
-        let is_address = |datum: &Datum| matches!(datum, Datum::Address(..));
-        match site {
-            Site::Argument(nth) => {
-                self.experiment.args[nth.saturating_sub(2)..nth].iter().any(is_address)
-            }
-            Site::Cell(object, nth) => {
-                let cells = &self.experiment.objects[object].cells;
-                let is_ahead =
-                    |offset: u32| [offset + word, offset + 2 * word].contains(&cells[nth].0);
-                cells
-                    .iter()
-                    .take(MOST_RUNS as usize)
-                    .any(|cell| is_ahead(cell.0) && is_address(&cell.1))
-            }
-            Site::Read(_) => false,
-        }
-    }
-
     fn set(&mut self, site: Site, number: i64) {
         let datum = match site {
             Site::Argument(nth) => &mut self.experiment.args[nth],
@@ -74,7 +57,8 @@ impl Specimen {
     /// Cuts the input down to what either function reads, unless that loses the difference.
     fn trim_input(&mut self, bench: &Bench) {
         let reads = Side::BOTH.map(|side| {
-            let mut events = bench.observe(side, &self.experiment).events;
+            let mut events =
+                bench.observe(side, &self.experiment).map_or(Vec::new(), |it| it.events().to_vec());
             events.retain(|event| !matches!(event, Event::Wrote(_)));
             events
         });
@@ -103,37 +87,92 @@ fn input_for(reads: &[Event]) -> Vec<u8> {
     input
 }
 
-/// `None` if the functions do not differ on it.
-pub(super) fn shrink(bench: &Bench, experiment: Experiment) -> Option<(Experiment, Mismatch)> {
-    let mut mismatch = bench.mismatch(&experiment)?;
+/// `mismatch` is how the functions differ on it.
+pub(super) fn shrink(
+    bench: &Bench,
+    experiment: Experiment,
+    mismatch: Mismatch,
+) -> (Experiment, Mismatch) {
+    let until = bench.problem.deadline.min(cpu_time() + bench.problem.timeout / 10);
     let mut specimen = Specimen { experiment, reads: Vec::new() };
     specimen.trim_input(bench);
     let objects = specimen.experiment.objects.iter().enumerate();
     let cells = objects
         .flat_map(|(object, it)| (0..it.cells.len()).map(move |nth| Site::Cell(object, nth)));
-    let cells: Vec<Site> = cells.collect();
-    let cost = 1 + cells.len() as i64 / 500;
-    let arguments = (0..specimen.experiment.args.len()).map(Site::Argument);
-    let mut sites: Vec<Site> =
-        arguments.chain((0..specimen.reads.len()).map(Site::Read)).chain(cells).collect();
-    if bench.signature.is_some_and(|it| it.has_vectors) {
-        sites.retain(|&site| !specimen.may_be_in_vector(site, bench.modules[0].xlen.bytes()));
+    let mut sites: Vec<Site> = (0..specimen.reads.len()).map(Site::Read).collect();
+    // Another number might be no variant, or no length of its vector.
+    if !bench.is_stand_in() || bench.problem.assumed_signature().is_none() {
+        sites = (0..specimen.experiment.args.len())
+            .map(Site::Argument)
+            .chain(sites)
+            .chain(cells)
+            .collect();
     }
-    let mut runs_left = MOST_RUNS;
-    for &site in sites.iter().chain(&sites) {
-        let Some(mut best) = specimen.number(site) else { continue };
+    sites.retain(|&site| specimen.number(site).is_some());
+    let cost = 1 + sites.len() as i64 / 500;
+    let mut shrinker = Shrinker { bench, specimen, mismatch, cost, runs_left: MOST_RUNS, until };
+    shrinker.clear(&sites);
+    sites.iter().chain(&sites).for_each(|&site| shrinker.lessen(site));
+    let Shrinker { mut specimen, mismatch, .. } = shrinker;
+    specimen.trim_input(bench);
+    let (mut snug, xlen) =
+        (specimen.experiment.clone(), bench.problem.change.modules.module(Side::Before).xlen);
+    for object in &mut snug.objects {
+        let ends = object.cells.iter().map(|(offset, datum)| offset + datum.ty().size(xlen));
+        object.size = ends.max().unwrap_or(0).next_multiple_of(8).min(object.size);
+    }
+    // A fault may be just that of an object that is now too small.
+    let is_same = mismatch != Mismatch::Fault && bench.mismatch(&snug) == Some(mismatch);
+    (if is_same { snug } else { specimen.experiment }, mismatch)
+}
+
+struct Shrinker<'a, 'm> {
+    bench: &'a Bench<'a, 'm>,
+    specimen: Specimen,
+    mismatch: Mismatch,
+    /// Of one run.
+    cost: i64,
+    runs_left: i64,
+    until: Duration,
+}
+
+impl Shrinker<'_, '_> {
+    /// Gives the sites a number, unless that loses the difference.
+    fn try_number(&mut self, sites: &[Site], number: i64) -> bool {
+        if self.runs_left <= 0 || cpu_time() >= self.until {
+            return false;
+        }
+        let old: Vec<Option<i64>> = sites.iter().map(|&site| self.specimen.number(site)).collect();
+        sites.iter().for_each(|&site| self.specimen.set(site, number));
+        let found = self.bench.mismatch(&self.specimen.experiment);
+        self.runs_left -= if found == Some(Mismatch::Hang) { HANG_COST } else { self.cost };
+        let found = found.filter(|&it| it != Mismatch::Hang || self.mismatch == Mismatch::Hang);
+        match found {
+            Some(found) => self.mismatch = found,
+            None => sites
+                .iter()
+                .zip(old)
+                .for_each(|(&site, old)| self.specimen.set(site, old.unwrap_or(0))),
+        }
+        found.is_some()
+    }
+
+    /// Sets as many to zero at once as it can.
+    fn clear(&mut self, sites: &[Site]) {
+        if sites.len() > MOST_UNCLEARED
+            && !self.try_number(sites, 0)
+            && self.runs_left > MOST_RUNS / 2
+        {
+            sites.chunks(sites.len().div_ceil(2)).for_each(|half| self.clear(half));
+        }
+    }
+
+    fn lessen(&mut self, site: Site) {
+        let Some(mut best) = self.specimen.number(site) else { return };
         let mut try_number = |best: &mut i64, number: i64| {
-            if runs_left <= 0
-                || (number.unsigned_abs(), number < 0) >= (best.unsigned_abs(), *best < 0)
-            {
-                return;
-            }
-            specimen.set(site, number);
-            let found = bench.mismatch(&specimen.experiment);
-            runs_left -= if found == Some(Mismatch::Hang) { HANG_COST } else { cost };
-            match found.filter(|&it| it != Mismatch::Hang || mismatch == Mismatch::Hang) {
-                Some(found) => (*best, mismatch) = (number, found),
-                None => specimen.set(site, *best),
+            let is_smaller = (number.unsigned_abs(), number < 0) < (best.unsigned_abs(), *best < 0);
+            if is_smaller && self.try_number(&[site], number) {
+                *best = number;
             }
         };
         [0, 1, -1, 2, 3, 4].into_iter().for_each(|number| try_number(&mut best, number));
@@ -142,29 +181,4 @@ pub(super) fn shrink(bench: &Bench, experiment: Experiment) -> Option<(Experimen
             try_number(&mut best, nearer);
         }
     }
-    specimen.trim_input(bench);
-    let mut snug = specimen.experiment.clone();
-    for object in &mut snug.objects {
-        let ends = object
-            .cells
-            .iter()
-            .map(|(offset, datum)| offset + datum.ty().size(bench.modules[0].xlen));
-        object.size = ends.max().unwrap_or(0).next_multiple_of(8).min(object.size);
-    }
-    // A fault may be just that of an object that is now too small.
-    if mismatch != Mismatch::Fault && bench.mismatch(&snug) == Some(mismatch) {
-        specimen.experiment = snug;
-    }
-    Some((specimen.experiment, mismatch))
-}
-
-/// Whether no argument, cell or number that was read is larger than `most`.
-pub(super) fn is_small(experiment: &Experiment, observation: &Observation, most: u64) -> bool {
-    let cells = experiment.objects.iter().flat_map(|object| &object.cells).map(|cell| &cell.1);
-    let is_large =
-        |datum: &Datum| matches!(datum, Datum::Number(_, it) if it.unsigned_abs() > most);
-    let is_large_read =
-        |event: &Event| matches!(event, Event::ReadInt(it) if u64::from(it.unsigned_abs()) > most);
-    !experiment.args.iter().chain(cells).any(is_large)
-        && !observation.events.iter().any(is_large_read)
 }

@@ -1,14 +1,24 @@
 //! Random calls of a function.
 
-use crate::prover::sample::Random;
-use crate::validate::signature::{Loan, Meaning, Referent, Signature, TRIAL_CAPACITY};
+use super::most_cells;
+use crate::validate::problem::Problem;
 use rxc::interp::{Datum, Experiment, Object};
 use rxc::ir::{Def, Function, Type, Value};
+use rxkernel::Side;
+use rxkernel::meaning::{Loan, Meaning, Referent, Signature};
+use rxkernel::random::Random;
+use std::collections::BTreeSet;
+use std::ops::Range;
 use std::sync::Arc;
 
 const TRIALS: u64 = 200;
 /// Fewer trials are made if they would write more cells than this in all.
 const MOST_CELLS: usize = 400_000;
+/// The capacity of a vector that is made up.
+const TRIAL_CAPACITY: u32 = 8;
+/// Smaller numbers come up by chance, and larger ones would take too many laps.
+const FAR_NUMBERS: Range<i64> = 300..1 << 28;
+const MOST_FAR_NUMBERS: usize = 5;
 const INPUT_LINES: usize = 200;
 /// The size of an object of which nothing is known.
 const GUESSED_BYTES: u32 = 256;
@@ -46,10 +56,18 @@ impl<'a> Maker<'a> {
     pub fn datum(&mut self, meaning: &Meaning) -> Datum {
         match meaning {
             Meaning::Number(ty) => Datum::Number(*ty, self.number(*ty)),
+            &Meaning::Variant(count) => {
+                Datum::Number(Type::I32, self.random.below(count.max(1) as usize) as i64)
+            }
             Meaning::Text => Datum::Text(b"text"[..self.random.below(5)].to_vec()),
             Meaning::Unspecified => Datum::Nowhere,
             Meaning::Buffer(elements) => {
-                self.datum(&Meaning::Reference(Loan::Copy, elements.clone()))
+                let (object, size) =
+                    (self.experiment.objects.len(), elements.size.saturating_mul(TRIAL_CAPACITY));
+                self.experiment.objects.push(Object { size, cells: Vec::new() });
+                (0..TRIAL_CAPACITY)
+                    .for_each(|nth| self.furnish(elements, object, nth * elements.size));
+                Datum::Address(object, 0)
             }
             Meaning::Length(ty) => {
                 Datum::Number(*ty, self.random.below(TRIAL_CAPACITY as usize + 1) as i64)
@@ -106,9 +124,9 @@ impl<'a> Maker<'a> {
 }
 
 pub(super) fn experiments<'a>(
-    functions: [&'a Function; 2],
-    signature: Option<&'a Signature>,
-) -> impl Iterator<Item = Experiment> + 'a {
+    problem: &Problem<'_, 'a>,
+) -> impl Iterator<Item = Experiment> + use<'a> {
+    let (functions, signature) = (Side::BOTH.map(|it| problem.function(it)), problem.signature());
     let constants_of = |function: &'a Function| {
         (0..function.value_count()).filter_map(|it| function.as_constant(Value::new(it)))
     };
@@ -135,20 +153,53 @@ pub(super) fn experiments<'a>(
             (0..INPUT_LINES).map(|_| format!("{}\n", maker.number(Type::I32))).collect();
         Experiment { args, input: lines.concat().into_bytes(), ..maker.experiment }
     };
-    let is_affordable = signature
-        .is_none_or(|it| it.parameters.iter().all(|(_, meaning)| cells_of(meaning) <= MOST_CELLS));
+    let room = most_cells(problem).min(MOST_CELLS);
+    let is_affordable = fits(signature, room);
     let mut cells = 0;
     (0..TRIALS).take_while(move |_| is_affordable).map(experiment).take_while(move |experiment| {
         let so_far = cells;
         cells += experiment.objects.iter().map(|object| object.cells.len()).sum::<usize>();
-        so_far <= MOST_CELLS
+        so_far <= room
     })
 }
 
-/// How many cells an argument brings with it.
-pub(super) fn cells_of(meaning: &Meaning) -> usize {
-    let (Meaning::Reference(_, referent) | Meaning::Buffer(referent)) = meaning else { return 1 };
-    let cells =
-        referent.runs.iter().map(|run| cells_of(&run.meaning).saturating_mul(run.count as usize));
-    cells.fold(1, usize::saturating_add)
+/// A call with all its integers at a large constant of the functions, or just past it.
+pub(super) fn far_experiments(
+    usual: Experiment,
+    functions: &[&Function],
+) -> impl Iterator<Item = Experiment> + use<> {
+    let constants = functions
+        .iter()
+        .flat_map(|it| (0..it.value_count()).filter_map(|value| it.as_constant(Value::new(value))));
+    let constants = BTreeSet::from_iter(constants.filter(|it| FAR_NUMBERS.contains(it)));
+    let has_integers = usual.args.iter().any(|it| it.ty().is_int());
+    let numbers = constants
+        .into_iter()
+        .filter(move |_| has_integers)
+        .take(MOST_FAR_NUMBERS)
+        .flat_map(|it| [it + 2, it]);
+    numbers.map(move |number| {
+        let args = usual
+            .args
+            .iter()
+            .map(|it| if it.ty().is_int() { Datum::Number(it.ty(), number) } else { it.clone() });
+        Experiment { args: args.collect(), ..usual.clone() }
+    })
+}
+
+/// Whether the arguments bring no more than so many cells with them.
+pub(super) fn fits(signature: Option<&Signature>, room: usize) -> bool {
+    let mut parameters = signature.into_iter().flat_map(|it| &it.parameters);
+    parameters.try_fold(room, |room, (_, meaning)| room_after(meaning, 1, room)).is_some()
+}
+
+fn room_after(meaning: &Meaning, copies: usize, room: usize) -> Option<usize> {
+    let room = room.checked_sub(copies)?;
+    let (referent, copies) = match meaning {
+        Meaning::Reference(_, referent) => (referent, copies),
+        Meaning::Buffer(referent) => (referent, copies * TRIAL_CAPACITY as usize),
+        _ => return Some(room),
+    };
+    let mut runs = referent.runs.iter();
+    runs.try_fold(room, |room, run| room_after(&run.meaning, copies * run.count as usize, room))
 }

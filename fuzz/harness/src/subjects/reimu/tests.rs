@@ -35,7 +35,7 @@ fn our_assembly_keeps_to_the_dialect_and_runs() {
     for path in Case::find(&corpus).unwrap() {
         let case = Case::load(&path, Edition::E2026).unwrap();
         let Expect::Runs { output: Some(output), .. } = case.expect else { panic!("no output") };
-        for pipeline in [Pipeline::none(), Pipeline::standard()] {
+        for pipeline in [Pipeline::none(), Pipeline::standard(), Pipeline::for_reimu()] {
             let assembly = compiled(&case.source, case.edition, &pipeline);
             assert_eq!(
                 answer(&assembly, &case.input),

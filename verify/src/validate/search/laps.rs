@@ -1,0 +1,87 @@
+//! What counts as one iteration of a loop, and how to run one.
+
+use super::{Lane, Walker};
+use rxc::ir::Block;
+use rxkernel::meaning::State;
+use rxkernel::{Side, Stuck};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Course {
+    pub side: Side,
+    pub header: Block,
+    /// Where it starts and ends: the header, or the block after it, as in a rotated loop.
+    pub start: Block,
+    /// How often it goes round.
+    pub laps: u32,
+    /// Whether it goes round once before the first iteration, as a peeled loop has.
+    pub has_head_start: bool,
+    /// Whether it may go on alone after its partner has left, as when a flag stands for a `break`.
+    pub may_linger: bool,
+}
+
+impl Course {
+    pub fn plain(side: Side, header: Block) -> Course {
+        Course { side, header, start: header, laps: 1, has_head_start: false, may_linger: false }
+    }
+
+    fn lane(self) -> Lane {
+        Lane { side: self.side, scope: Some(self.header) }
+    }
+}
+
+impl Walker<'_, '_> {
+    /// Runs one iteration of a loop, or of an old and a new one, from the states at their starts.
+    /// Gives those that are there again.
+    pub(super) fn iterate<const N: usize>(
+        &mut self,
+        courses: [Course; N],
+    ) -> Result<[Option<State>; N], Stuck> {
+        let mut onward = [const { None }; N];
+        if courses.iter().any(|course| course.laps > 1) {
+            for (onward, course) in onward.iter_mut().zip(courses) {
+                *onward = self.run_laps(course)?;
+            }
+            return Ok(onward);
+        }
+        for course in courses {
+            if course.start == course.header {
+                self.step(course.side, course.header)?;
+            }
+            if course.side == Side::Before {
+                // It has to leave its trail before the new header runs.
+                self.ready_loops(course.lane())?;
+            }
+        }
+        self.run(&courses.map(Course::lane))?;
+        for (onward, course) in onward.iter_mut().zip(courses) {
+            *onward = self.reach_start(course)?;
+        }
+        Ok(onward)
+    }
+
+    pub(super) fn iterate_alone(&mut self, course: Course) -> Result<Option<State>, Stuck> {
+        self.iterate([course]).map(|[onward]| onward)
+    }
+
+    fn run_laps(&mut self, course: Course) -> Result<Option<State>, Stuck> {
+        let doubted = self.trail.doubts_branches;
+        self.trail.doubts_branches |= course.laps > 1;
+        let last = (0..course.laps)
+            .try_fold(None, |_, _| self.iterate_alone(Course { laps: 1, ..course }));
+        self.trail.doubts_branches = doubted;
+        last
+    }
+
+    /// Takes the states from the header to the start of the course.
+    fn reach_start(&mut self, course: Course) -> Result<Option<State>, Stuck> {
+        if course.start != course.header {
+            self.step(course.side, course.header)?;
+        }
+        Ok(self.waiting(course.side, course.start))
+    }
+
+    /// Takes the states from in front of the loop to its first iteration.
+    pub(super) fn enter(&mut self, course: Course) -> Result<Option<State>, Stuck> {
+        if course.has_head_start { self.iterate_alone(course) } else { self.reach_start(course) }
+    }
+}
