@@ -53,13 +53,11 @@ impl<'a> Machine<'a> {
         let own = |frame: &Frame| {
             frame.first_register..frame.first_register + frame.function.value_count()
         };
+        // One block may return and call again, so equal depths do not mean equal callers.
         let state = |machine: &Self, frame: &Frame<'a>| {
-            (
-                machine.callers.len(),
-                frame.block,
-                machine.registers[own(frame)].to_vec(),
-                machine.memory.contents(),
-            )
+            let frames = machine.callers.iter().chain([frame]);
+            let places: Vec<_> = frames.map(|it| (std::ptr::from_ref(it.block), it.next)).collect();
+            (places, machine.registers[..own(frame).end].to_vec(), machine.memory.contents())
         };
         let (mut earlier, mut comparisons) = (state(self, frame), 0);
         for _ in 0..MOST_BLOCKS {
@@ -67,14 +65,15 @@ impl<'a> Machine<'a> {
             if !matches!(self.run_from(frame), Err(Halt::Limit(Limit::Steps))) || self.has_read() {
                 return false;
             }
-            let (depth, block, registers, memory) = &earlier;
-            if self.callers.len() < *depth {
+            let (places, registers, _) = &earlier;
+            let depth = self.callers.len();
+            if depth + 1 < places.len() {
                 earlier = state(self, frame);
-            } else if (self.callers.len(), &self.registers[own(frame)]) == (*depth, registers)
-                && std::ptr::eq(frame.block, *block)
+            } else if places.get(depth..) == Some(&[(std::ptr::from_ref(frame.block), frame.next)])
+                && registers.get(own(frame)) == Some(&self.registers[own(frame)])
             {
                 comparisons += 1;
-                if self.memory.contents() == *memory || comparisons > MOST_COMPARISONS {
+                if state(self, frame) == earlier || comparisons > MOST_COMPARISONS {
                     return comparisons <= MOST_COMPARISONS;
                 }
             }
