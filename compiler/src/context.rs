@@ -21,8 +21,20 @@ pub struct Context<'r> {
     hint_listener: Option<HintListener<'r>>,
 }
 
-/// Gets the name of a function, one of its block parameters, and what a pass claims of that.
-type HintListener<'r> = &'r dyn Fn(&str, Value, Facts);
+/// Gets the name of a function, and what a pass says of it.
+type HintListener<'r> = &'r dyn Fn(&str, Hint);
+
+/// What a pass tells the validator.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Hint<'a> {
+    /// From [`Context::hint`].
+    Facts(Value, Facts),
+    /// From [`Context::invariant`].
+    Invariant(&'a str, &'a [(&'a str, Value)]),
+    /// From [`Context::requires`].
+    Precondition(&'a str, &'a [(&'a str, Value)]),
+}
 
 /// One transformation, which cost one unit of fuel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -79,7 +91,7 @@ impl<'r> Context<'r> {
         Context { listener, ..self }
     }
 
-    /// Tells `listener` of each [`hint`](Context::hint).
+    /// Tells `listener` of each [`Hint`].
     pub fn with_hint_listener(self, listener: HintListener<'r>) -> Self {
         Context { hint_listener: Some(listener), ..self }
     }
@@ -87,9 +99,24 @@ impl<'r> Context<'r> {
     /// Offers the validator what the pass knows of a parameter of a loop's header, as the pass got
     /// it. The validator checks each hint, so a wrong one does no harm.
     pub fn hint(&self, function: &Function, param: Value, facts: Facts) {
-        if let Some(listener) = self.hint_listener {
-            listener(&function.name, param, facts);
-        }
+        self.tell(function, Hint::Facts(param, facts));
+    }
+
+    /// Offers the validator a condition that holds at a loop's header on every lap, such as
+    /// `new.t == 7 * old.i`. `names` says which values it means: after `old.` those of the function
+    /// that the pass got, and after `new.` those of the one that it leaves. It is checked too.
+    pub fn invariant(&self, function: &Function, condition: &str, names: &[(&str, Value)]) {
+        self.tell(function, Hint::Invariant(condition, names));
+    }
+
+    /// Says that the pass keeps the function's meaning only on the calls that meet a condition on
+    /// its parameters, such as `n >= 0`. Nothing checks that they do, and the verdict shows it.
+    pub fn requires(&self, function: &Function, condition: &str, names: &[(&str, Value)]) {
+        self.tell(function, Hint::Precondition(condition, names));
+    }
+
+    fn tell(&self, function: &Function, hint: Hint) {
+        self.hint_listener.inspect(|listener| listener(&function.name, hint));
     }
 
     /// Asks to make one transformation. On `false` the caller must leave the program as it is.

@@ -15,7 +15,9 @@ pub fn analyze(source: &str, xlen: Xlen) -> Result<Program, Diagnostics> {
 pub fn analyze_as(source: &str, edition: Edition, xlen: Xlen) -> Result<Program, Diagnostics> {
     let parsed = syntax::parse_as(source, edition);
     let parses = parsed.is_ok();
-    parsed.and_then(|ast| sema::check(&ast, xlen)).map_err(|mut errors| {
+    let line_starts = source.match_indices('\n').map(|(end, _)| end as u32 + 1).collect();
+    let checked = parsed.and_then(|ast| sema::check(&ast, xlen));
+    checked.map(|program| Program { line_starts, ..program }).map_err(|mut errors| {
         let other = edition.other();
         if let Ok(ast) = syntax::parse_as(source, other)
             && (!parses && usual_edition(source) == other || sema::check(&ast, xlen).is_ok())

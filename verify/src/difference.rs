@@ -1,5 +1,6 @@
 //! A counterexample to the refinement of a function, as people and scripts see it.
 
+use crate::report::write_titled;
 use serde::Serialize;
 use std::fmt;
 
@@ -25,20 +26,10 @@ pub struct Difference {
 impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         writeln!(f, "  {}:", self.mismatch)?;
-        let input: Vec<String> =
-            (!self.input.is_empty()).then(|| format!("{:?}", self.input)).into_iter().collect();
-        let caller = self.caller.iter().flat_map(|it| it.lines()).map(str::to_owned).collect();
-        for (title, lines) in [
-            ("given", &self.arguments),
-            ("input", &input),
-            ("before", &self.before),
-            ("after", &self.after),
-            ("caller", &caller),
-        ] {
-            for (nth, line) in lines.iter().enumerate() {
-                writeln!(f, "    {:6} {line}", if nth == 0 { title } else { "" })?;
-            }
-        }
-        Ok(())
+        write_titled(f, "given", &self.arguments)?;
+        write_titled(f, "input", (!self.input.is_empty()).then(|| format!("{:?}", self.input)))?;
+        write_titled(f, "before", &self.before)?;
+        write_titled(f, "after", &self.after)?;
+        write_titled(f, "caller", self.caller.iter().flat_map(|it| it.lines()))
     }
 }

@@ -16,6 +16,7 @@
 
 mod command;
 mod difference;
+mod obstacle;
 mod prover;
 mod report;
 pub mod rules;
@@ -23,4 +24,5 @@ pub mod validate;
 
 pub use command::main_with_passes;
 pub use difference::Difference;
+pub use obstacle::Obstacle;
 pub use report::{Counterexample, Entry, Evaluation, Report, Verdict};

@@ -1,11 +1,12 @@
 //! Verdicts, and how they are shown to people and to scripts.
 
-use crate::Difference;
+use crate::{Difference, Obstacle};
 use rxc::ir::Type;
 use rxkernel::Refinement;
 use rxkernel::formula::{Claim, Valid};
 use serde::Serialize;
 use std::fmt;
+use std::sync::Arc;
 
 /// What came of trying to prove something.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -85,15 +86,25 @@ impl fmt::Display for Counterexample {
             ("left", &self.left),
             ("right", &self.right),
         ];
-        for (title, evaluations) in parts {
-            for (index, Evaluation { term, value, hex }) in evaluations.iter().enumerate() {
-                let title = if index == 0 { title } else { "" };
-                let hex = hex.as_ref().map(|hex| format!(" ({hex})")).unwrap_or_default();
-                writeln!(f, "    {title:6} {term} = {value}{hex}")?;
-            }
-        }
-        Ok(())
+        let line = |Evaluation { term, value, hex }: &Evaluation| {
+            format!(
+                "{term} = {value}{}",
+                hex.as_ref().map(|hex| format!(" ({hex})")).unwrap_or_default()
+            )
+        };
+        parts.into_iter().try_for_each(|(title, all)| write_titled(f, title, all.iter().map(line)))
     }
+}
+
+/// Indented lines, the first of which has a title.
+pub(crate) fn write_titled(
+    f: &mut fmt::Formatter,
+    mut title: &str,
+    lines: impl IntoIterator<Item = impl fmt::Display>,
+) -> fmt::Result {
+    lines
+        .into_iter()
+        .try_for_each(|line| writeln!(f, "    {:6} {line}", std::mem::take(&mut title)))
 }
 
 /// The result for one rule or function.
@@ -131,6 +142,21 @@ pub struct Entry {
     /// Why a function is refuted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub difference: Option<Difference>,
+    /// What to add to the guard of a refuted rule, for it to be proved.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suggested_guard: Option<String>,
+    /// The verdict is only about the calls that meet these.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub preconditions: Vec<String>,
+    /// Where the proof of a function stopped.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub obstacle: Option<Obstacle>,
+    /// The IR before and after the pass, unless the function is proved.
+    #[serde(skip)]
+    pub pair: Option<Arc<[String; 2]>>,
+    /// The command that checks it again, if that IR was saved.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
     /// The strategies that proved some part of it.
     pub strategies: Vec<&'static str>,
     /// How long it took.
@@ -146,7 +172,13 @@ impl Entry {
         let (file, line, text, reason, counterexample, strategies, scripts) = Default::default();
         let verdict = Verdict::Unknown;
         let (pass, run, loops, difference) = Default::default();
+        let (suggested_guard, preconditions, obstacle, pair, command) = Default::default();
         Entry {
+            suggested_guard,
+            preconditions,
+            obstacle,
+            pair,
+            command,
             name,
             verdict,
             pass,
@@ -178,8 +210,9 @@ impl Entry {
 
     /// The other: the kernel has found that the function refines the old one.
     pub(crate) fn prove_function(&mut self, refinement: Refinement) {
-        if refinement.name() == self.name {
-            (self.verdict, self.reason) = (Verdict::Proved, None);
+        let is_shown_whole = !refinement.is_restricted() || !self.preconditions.is_empty();
+        if refinement.name() == self.name && is_shown_whole {
+            (self.verdict, self.reason, self.obstacle) = (Verdict::Proved, None, None);
         }
     }
 
@@ -192,7 +225,9 @@ impl Entry {
 impl fmt::Display for Entry {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{:8} {}", self.verdict, self.name)?;
-        if self.verdict == Verdict::Proved {
+        if !self.preconditions.is_empty() {
+            write!(f, ", if {}", self.preconditions.join(", and "))?;
+        } else if self.verdict == Verdict::Proved {
             return writeln!(f);
         }
         if let (Some(file), Some(line)) = (&self.file, self.line) {
@@ -209,7 +244,12 @@ impl fmt::Display for Entry {
         self.reason.iter().try_for_each(|reason| writeln!(f, "  {reason}"))?;
         self.counterexample.iter().try_for_each(|counterexample| write!(f, "{counterexample}"))?;
         self.difference.iter().try_for_each(|difference| write!(f, "{difference}"))?;
-        writeln!(f)
+        self.obstacle.iter().try_for_each(|obstacle| write!(f, "{obstacle}"))?;
+        self.suggested_guard
+            .iter()
+            .try_for_each(|guard| writeln!(f, "  it is proved if the guard also has: {guard}"))?;
+        self.command.iter().try_for_each(|command| writeln!(f, "  again: {command}"))?;
+        if self.verdict == Verdict::Proved { Ok(()) } else { writeln!(f) }
     }
 }
 

@@ -1,11 +1,12 @@
 //! A function: its arenas, and the ways to build and edit them.
 
 use super::cache::Cache;
-use super::{Block, Callee, DataId, Def, FuncId, Op, Slot, Terminator, Type, Value};
+use super::{Block, Callee, DataId, Def, FuncId, Legend, Op, Slot, Terminator, Type, Value};
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::ops::{Index, IndexMut};
+use std::sync::Arc;
 
 /// An object that is created unwritten when its function is entered, and dies when that returns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -38,6 +39,8 @@ pub struct Function {
     pub blocks: IndexVec<Block, BlockData>,
     /// The stack slots.
     pub slots: IndexVec<Slot, SlotData>,
+    /// Its names and places, if it was read from text or lowered exactly, and no pass has run.
+    pub(crate) legend: Option<Arc<Legend>>,
     pub(super) defs: IndexVec<Value, Def>,
     pub(super) types: IndexVec<Value, Type>,
     pub(super) floating: FxHashMap<(Type, Def), Value>,
@@ -59,6 +62,7 @@ impl Function {
             results: SmallVec::from_slice(results),
             blocks: IndexVec::new(),
             slots: IndexVec::new(),
+            legend: None,
             defs: IndexVec::new(),
             types: IndexVec::new(),
             floating: FxHashMap::default(),

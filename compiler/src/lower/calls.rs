@@ -37,12 +37,16 @@ impl Builder<'_, '_> {
             } else if self.passes_scalars(local.ty) {
                 let cells = self.shapes.cells(local.ty);
                 let values: Scalars = cells.iter().map(|cell| self.parameter(cell.ty)).collect();
+                if let [value] = values[..] {
+                    self.name(id, value, false);
+                }
                 let slot = self.slot(local.ty);
                 self.store_scalars(slot, local.ty, &values);
                 Home::Memory(slot)
             } else {
                 Home::Memory(Address::at(self.parameter(Type::Ptr)))
             };
+            self.name_home(id);
         }
     }
 

@@ -48,12 +48,14 @@ impl Builder<'_, '_> {
         ty: Ty,
     ) -> Option<Option<&'e Expr>> {
         for stmt in &block.stmts {
+            self.stand_at(stmt.span);
             match &stmt.kind {
                 StmtKind::Let(local, value) => self.declare(*local, value.as_ref())?,
                 StmtKind::Expr(place) if place.is_place() => self.locate(place)?,
                 StmtKind::Expr(expr) => self.discard(expr)?,
             }
         }
+        block.tail.iter().for_each(|tail| self.stand_at(tail.span));
         (block.tail.is_some() || ty == Ty::UNIT).then_some(block.tail.as_deref())
     }
 

@@ -8,7 +8,7 @@ use crate::tree::{BinaryOp, Expr, ExprKind, LocalId, Ty, TyKind};
 /// A pointer and a constant distance from it, which loads and stores take for free.
 #[derive(Clone, Copy)]
 pub(super) struct Address {
-    base: Value,
+    pub base: Value,
     offset: u32,
 }
 
@@ -89,6 +89,7 @@ impl Builder<'_, '_> {
             None => Home::Memory(self.slot(self.source.locals[id].ty)),
         };
         self.begin_life(id, value.is_some());
+        self.name_home(id);
         Some(())
     }
 

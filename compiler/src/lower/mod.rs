@@ -11,6 +11,7 @@ mod data;
 mod escape;
 mod exact;
 mod heap;
+mod legend;
 mod memory;
 mod operators;
 mod repeat;
@@ -19,7 +20,7 @@ mod shape;
 pub use exact::lower_exactly;
 pub use shape::MAX_ARGUMENT_CELLS;
 
-use crate::ir::{self, Def, Module, Terminator, Type, Value};
+use crate::ir::{self, Def, Legend, Module, Terminator, Type, Value};
 use crate::tree::{self, Expr, ExprKind, LocalId, Program, Ty};
 use control::Loop;
 use data::DataTable;
@@ -39,6 +40,7 @@ fn lower_with(program: &Program, mut exact: impl FnMut() -> Option<Exact>) -> Mo
     let shapes = Shapes::new(&program.types);
     let mut data = DataTable::new(program);
     let lower_function = |source: &tree::Function| {
+        let exact = exact();
         let mut builder = Builder {
             program,
             shapes: &shapes,
@@ -50,11 +52,14 @@ fn lower_with(program: &Program, mut exact: impl FnMut() -> Option<Exact>) -> Mo
             loops: Vec::new(),
             result: None,
             open_literals: 0,
-            exact: exact(),
+            legend: exact.is_some().then(Legend::default),
+            exact,
         };
+        builder.stand_at(source.body.span);
         builder.receive_parameters();
         builder.begin_lives();
         builder.return_value(&source.body);
+        builder.function.legend = builder.legend.map(Into::into);
         builder.function
     };
     let functions = program.functions.iter().map(lower_function).collect();
@@ -98,6 +103,7 @@ struct Builder<'a, 'p> {
     /// How many array and struct literals are partly written.
     open_literals: u32,
     exact: Option<Exact>,
+    legend: Option<Legend>,
 }
 
 impl Builder<'_, '_> {

@@ -96,6 +96,7 @@ impl Pipeline {
         context: &mut Context,
         observer: &mut dyn Observer,
     ) -> Result<(), Halted> {
+        module.functions.iter_mut().for_each(|function| function.legend = None);
         let mut ledger = Ledger::new(module, self.is_audited);
         for pass in &self.passes {
             if pass.is_enabled(context) && !pass.is_for_trees() {

@@ -63,7 +63,8 @@ fn analyze(ast: &Ast, xlen: Xlen, portable: bool) -> Result<Program, Diagnostics
     sema.write_derived_functions(&mut functions);
     let main = sema.symbols.main.and_then(|main| sema.symbols.functions[main].id);
     let Sema { types, constants, texts, errors, .. } = sema;
-    errors.or_ok(Program { types, functions, constants, texts, main: main.unwrap_or(FnId::new(0)) })
+    let (main, line_starts) = (main.unwrap_or(FnId::new(0)), Default::default());
+    errors.or_ok(Program { types, functions, constants, texts, main, line_starts })
 }
 
 /// The state of one analysis.

@@ -3,6 +3,7 @@
 use super::{BinaryOp, Ty, TyKind, Types, UnaryOp};
 use crate::source::Span;
 use index_vec::IndexVec;
+use std::sync::Arc;
 
 index_vec::define_index_type! {
     /// A function of a program.
@@ -37,6 +38,8 @@ pub struct Program {
     pub texts: IndexVec<TextId, String>,
     /// Where it starts.
     pub main: FnId,
+    /// Where each line of its source but the first begins.
+    pub(crate) line_starts: Arc<[u32]>,
 }
 
 /// A named constant, or a borrowed constant expression, which also lives for ever.

@@ -6,7 +6,7 @@ use crate::ir::Op;
 impl BinaryOp {
     /// The operator for signed or unsigned operands, and whether it takes them swapped. For `&&`
     /// and `||` it is what they compute when both operands are evaluated.
-    pub(crate) fn in_ir(self, signed: bool) -> (Op, bool) {
+    pub fn in_ir(self, signed: bool) -> (Op, bool) {
         use BinaryOp::*;
         let pick = |if_signed, if_unsigned| if signed { if_signed } else { if_unsigned };
         let op = match self {

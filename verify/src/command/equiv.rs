@@ -3,13 +3,15 @@
 use super::programs::{Compilation, Loaded};
 use super::{Validation, write_output};
 use crate::Entry;
-use crate::validate::{Code, Means};
+use crate::validate::{Code, Hints};
 use anyhow::{Context, Result};
+use rxc::context::Hint;
 use std::path::PathBuf;
 
 const EXAMPLES: &str = "\
 Examples:
   rxverify equiv old.rx new.rx --function f
+  rxverify equiv old.rx new.rx -f f --requires 'n >= 0' --invariant 'new.t == old.i * old.i'
   rxc a.rx --ir -o old.ir && rxc a.rx --ir --passes mem2reg -o new.ir && rxverify equiv old.ir new.ir";
 
 /// Prove that one program refines another, or show the call on which they differ
@@ -23,6 +25,12 @@ pub(super) struct Arguments {
     /// Only this function [default: each that both have]
     #[arg(long, short, value_name = "NAME")]
     function: Option<String>,
+    /// Only the calls on which this is true of the parameters, such as 'n >= 0 && apart(a, b)'
+    #[arg(long, value_name = "CONDITION", requires = "function", allow_hyphen_values = true)]
+    requires: Vec<String>,
+    /// What holds on each lap of a loop, such as 'new.t == 7 * old.i'. It is checked
+    #[arg(long, value_name = "CONDITION", requires = "function", allow_hyphen_values = true)]
+    invariant: Vec<String>,
     #[command(flatten)]
     compilation: Compilation,
     #[command(flatten)]
@@ -30,7 +38,7 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(
-    Arguments { before, after, function, compilation, validation }: &Arguments,
+    Arguments { before, after, function, requires, invariant, compilation, validation }: &Arguments,
 ) -> Result<u8> {
     let effort = &validation.effort;
     compilation.rules()?;
@@ -48,6 +56,9 @@ pub(super) fn run(
     }
     let [old, new] = codes.map(|code| code.expect("both are loaded"));
     effort.start_threads()?;
+    let mut hints = Hints::default();
+    requires.iter().for_each(|text| hints.add(Hint::Precondition(text, &[])));
+    invariant.iter().for_each(|text| hints.add(Hint::Invariant(text, &[])));
     let mut written = Ok(());
     let mut show = |entry: &Entry| {
         if !effort.json && written.is_ok() {
@@ -56,7 +67,7 @@ pub(super) fn run(
     };
     let mut report = validation.with_validator(|validator| {
         let compared =
-            validator.equivalence_with([&old, &new], function.as_deref(), Means::All, &mut show);
+            validator.equivalence_with([&old, &new], function.as_deref(), hints, &mut show);
         compared.with_context(|| {
             format!("cannot compare {} with {}", before.display(), after.display())
         })

@@ -1,10 +1,13 @@
 //! `rxverify pass`.
 
 use super::programs::{Compilation, Loaded, find_programs};
-use super::{Validation, work_through};
+use super::{Validation, create_folder, work_through, write_file};
+use crate::Entry;
 use crate::validate::{Sample, Table};
 use anyhow::{Result, bail};
+use rustc_hash::FxBuildHasher;
 use rxc::opt::{PASSES, Pass, Pipeline, Position, Runs};
+use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 
 const AFTER_HELP: &str = "\
@@ -43,6 +46,9 @@ pub(super) struct Arguments {
     /// Run these passes instead of those of -O2
     #[arg(long, value_name = "A,B,C")]
     passes: Option<String>,
+    /// Write each function that is not proved to this folder, as two files for `rxverify equiv`
+    #[arg(long, value_name = "DIR")]
+    save: Option<PathBuf>,
     #[command(flatten)]
     compilation: Compilation,
     #[command(flatten)]
@@ -95,6 +101,7 @@ pub(super) fn run(arguments: &Arguments, own: &[Pass]) -> Result<u8> {
     let rules = compilation.rules()?;
     let settings = compilation.settings(&rules);
     let names: Vec<&str> = passes.iter().map(|pass| pass.name).collect();
+    arguments.save.as_deref().map(create_folder).transpose()?;
     effort.start_threads()?;
     let results = validation.with_validator(|validator| {
         Ok(work_through(sources, |source| {
@@ -107,10 +114,34 @@ pub(super) fn run(arguments: &Arguments, own: &[Pass]) -> Result<u8> {
             validator.passes(&sample.with_pipeline(pipeline.clone()), &passes, &rules)
         }))
     })?;
-    let table = Table::new(&names, results.into_iter().flatten().collect())
-        .with_rules(compilation.prove_added_rules(effort)?);
+    let mut results: Vec<Entry> = results.into_iter().flatten().collect();
+    if let Some(folder) = &arguments.save {
+        results.iter_mut().try_for_each(|entry| save(entry, folder))?;
+    }
+    let table = Table::new(&names, results).with_rules(compilation.prove_added_rules(effort)?);
     effort.print(&table)?;
     Ok(table.exit_status())
+}
+
+/// The files are named for what they hold, so that runs into one folder lose nothing.
+fn save(entry: &mut Entry, folder: &Path) -> Result<()> {
+    let (Some(pair), Some(pass)) = (&entry.pair, entry.pass) else { return Ok(()) };
+    let plain = |name: &str| name.replace(|it: char| !it.is_ascii_alphanumeric(), "_");
+    let stem = format!(
+        "{:.60}-{:.60}-{:08x}",
+        plain(pass),
+        plain(&entry.name),
+        FxBuildHasher.hash_one(pair) >> 32
+    );
+    let mut words = vec!["rxverify".to_owned(), "equiv".to_owned()];
+    for (side, text) in ["before", "after"].into_iter().zip(pair.iter()) {
+        let path = Path::new(".").join(folder).join(format!("{stem}.{side}.ir"));
+        write_file(&path, text)?;
+        words.push(path.display().to_string());
+    }
+    words.extend(["-f".to_owned(), entry.name.clone()]);
+    entry.command = Some(shlex::try_join(words.iter().map(String::as_str))?);
+    Ok(())
 }
 
 fn read_sample(file: &Path, compilation: &Compilation) -> Result<Sample> {

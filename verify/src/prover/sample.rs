@@ -11,19 +11,24 @@ pub(crate) fn counterexample(claim: &Claim) -> Option<Vec<i64>> {
 }
 
 pub(crate) fn counterexample_within(claim: &Claim, trials: u32) -> Option<Vec<i64>> {
+    let mut random = Random(0);
+    (0..trials).find_map(|_| claim.broken_by(inputs(claim, &mut random)))
+}
+
+/// The values of all nodes on some edge and random inputs.
+pub(crate) fn draw(claim: &Claim, random: &mut Random) -> Vec<i64> {
+    claim.graph.evaluate(inputs(claim, random))
+}
+
+fn inputs(claim: &Claim, random: &mut Random) -> impl FnMut(NodeId, &[i64]) -> i64 {
     let graph = &claim.graph;
     let mut seen: Vec<i64> = (0..graph.len()).filter_map(|id| graph.as_constant(id)).collect();
-    let constants = seen.len();
-    let mut random = Random(0);
-    (0..trials).find_map(|_| {
-        seen.truncate(constants);
-        claim.broken_by(|id, earlier| {
-            suggestion(claim, id, earlier).unwrap_or_else(|| {
-                seen.push(random.value(graph.ty(id), &seen));
-                seen[seen.len() - 1]
-            })
+    move |id, earlier| {
+        suggestion(claim, id, earlier).unwrap_or_else(|| {
+            seen.push(random.value(graph.ty(id), &seen));
+            seen[seen.len() - 1]
         })
-    })
+    }
 }
 
 fn suggestion(claim: &Claim, id: NodeId, earlier: &[i64]) -> Option<i64> {

@@ -11,8 +11,8 @@ use rxkernel::formula::{Builder, Node, NodeId, Symbol};
 
 pub(super) struct Instance<'r> {
     rule: &'r Rule,
-    typing: Typing,
-    xlen: Xlen,
+    pub typing: Typing,
+    pub xlen: Xlen,
     pub claim: Claim,
     /// The node of each term, and the condition that its own operator does not fault.
     terms: Vec<(NodeId, NodeId)>,
@@ -88,6 +88,17 @@ impl<'r> Instance<'r> {
         let names = types.iter().filter(|ty| ty.is_int() || types.len() == 1).map(|ty| ty.name());
         let width = names.collect::<Vec<_>>().join(" and ");
         if self.rule.is_selection() { format!("{width} on rv{}", self.xlen.bits()) } else { width }
+    }
+
+    /// The value of each of the rule's names, from those of all nodes.
+    pub fn inputs(&self, values: &[i64]) -> Vec<i64> {
+        let mut inputs = vec![0; self.rule.names.len()];
+        for (term, &(node, _)) in self.rule.terms.iter().zip(&self.terms) {
+            if let Head::Variable(name) = term.head {
+                inputs[usize::from(name)] = values[node];
+            }
+        }
+        inputs
     }
 
     /// Shows the values of the nodes that break the claim.

@@ -1,6 +1,7 @@
 //! Proves rewrite rules, selection rules and the transfer functions that their guards rely on.
 
 mod instance;
+mod mend;
 mod mutate;
 mod riscv;
 mod transfer;
@@ -15,6 +16,9 @@ use rxc::rules::Rule;
 use rxkernel::formula::{Claim, Valid};
 use std::time::{Duration, Instant};
 use transfer::Transfer;
+
+/// The search for a guard gets one of so many parts of the time-out.
+const MENDING_SHARE: u32 = 4;
 
 /// How to prove.
 #[derive(Clone, Copy, Debug)]
@@ -42,6 +46,8 @@ pub fn prove_rule(rule: &Rule, options: Options) -> Entry {
             Decision::Refuted(index, values) => {
                 let values = prover.minimize(&claims[index], values);
                 entry.refute(instances[index].explain(&values));
+                let mut prover = Prover::new(options.timeout / MENDING_SHARE, false);
+                entry.suggested_guard = mend::suggest_guard(rule, &mut prover);
             }
         }
     })

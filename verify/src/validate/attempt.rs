@@ -4,7 +4,7 @@ use super::consult::Counsel;
 use super::problem::{Change, Problem, Trust};
 use super::search::{Flat, Method, Pairing, Walker};
 use super::witness::{self, Search};
-use crate::Difference;
+use crate::{Difference, Obstacle};
 use rxc::interp::{Datum, Experiment};
 use rxc::ir::{FuncId, Op};
 use rxkernel::code::{Bodies, Callers, Modules, Plan, Treatment};
@@ -51,7 +51,7 @@ pub(super) enum Outcome<'m> {
         is_vacuous: bool,
     },
     Refuted(Difference),
-    Stuck(Stuck),
+    Stuck(Stuck, Option<Obstacle>),
 }
 
 impl<'m> Problem<'_, 'm> {
@@ -106,8 +106,7 @@ impl<'m> Problem<'_, 'm> {
         let [Some(old), Some(new)] = Side::BOTH.map(|side| Flat::new(bodies.side(side))) else {
             return Err(Stuck::Unsupported("a cycle has two ways in".into()));
         };
-        let (pairing, no_hints) = (Pairing::new([&old, &new]), Default::default());
-        let hints = self.change.hints.and_then(|it| it.get(self.name())).unwrap_or(&no_hints);
+        let pairing = Pairing::new([&old, &new]);
         within_budget(|| {
             let proof = Proof::new(
                 bodies,
@@ -119,9 +118,10 @@ impl<'m> Problem<'_, 'm> {
             let mut walker = Walker::new(
                 proof,
                 ([&old, &new], &pairing),
-                hints,
+                *self,
                 (attempt.method, attempt.is_thorough),
             );
+            walker.restrict(self.preconditions);
             if !matches!(attempt.calls, Calls::Inlined(_)) || attempt.is_thorough {
                 walker.find_reworked_cells();
             }
@@ -135,7 +135,7 @@ impl<'m> Problem<'_, 'm> {
 
     /// `deadline` is in the processor time of this thread.
     pub fn attempt(&self, attempt: Attempt, deadline: Duration) -> Outcome<'m> {
-        self.try_to_prove(attempt, deadline).unwrap_or_else(Outcome::Stuck)
+        self.try_to_prove(attempt, deadline).unwrap_or_else(|stuck| Outcome::Stuck(stuck, None))
     }
 
     fn try_to_prove(&self, attempt: Attempt, deadline: Duration) -> Result<Outcome<'m>, Stuck> {
@@ -149,7 +149,7 @@ impl<'m> Problem<'_, 'm> {
                 "its callee `{name}` has changed and is not proved"
             )));
         }
-        self.walk(&bodies, attempt, deadline, |walker| match walker.prove() {
+        self.walk(&bodies, attempt, deadline, |walker| match within_budget(|| walker.prove()) {
             Ok(rxkernel::Outcome { theorem, ends }) => {
                 let is_vacuous = theorem.is_some()
                     && within_budget(|| Ok(self.never_ends(walker, ends))).unwrap_or(false);
@@ -158,6 +158,7 @@ impl<'m> Problem<'_, 'm> {
             // A restated function has other parameters than the user knows.
             Err(stuck) if attempt.calls == Calls::AsRecursion => Err(stuck),
             Err(stuck) => {
+                let obstacle = walker.obstacle(&stuck);
                 let is_exact = Side::BOTH.iter().all(|&side| walker.flat(side).loops.is_empty());
                 let doubt = match stuck {
                     Stuck::Unproved(Doubt { when, .. }) if is_exact || attempt.is_thorough => {
@@ -167,10 +168,10 @@ impl<'m> Problem<'_, 'm> {
                 };
                 let mut suspicions =
                     std::mem::take(&mut walker.suspicions).into_iter().chain(doubt);
-                let found = suspicions.find_map(|goals| {
-                    Search::new(self, walker, goals).find(|it| witness::confirm(self, it))
-                });
-                found.map(Outcome::Refuted).ok_or(stuck)
+                let search =
+                    |goals| Search::new(self, walker, goals).find(|it| witness::confirm(self, it));
+                let found = within_budget(|| Ok(suspicions.find_map(search))).ok().flatten();
+                Ok(found.map_or(Outcome::Stuck(stuck, obstacle), Outcome::Refuted))
             }
         })
     }
@@ -206,6 +207,7 @@ impl<'m> Problem<'_, 'm> {
             ids: [self.ids[1]; 2],
             trust,
             is_for_rx: false,
+            preconditions: &[],
             oracle,
             timeout,
             deadline,

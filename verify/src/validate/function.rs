@@ -4,7 +4,7 @@ use super::attempt::{Attempt, Calls, Outcome};
 use super::problem::{Problem, Trust};
 use super::search::Method;
 use super::{Means, witness};
-use crate::Difference;
+use crate::{Difference, Obstacle};
 use rxkernel::{Side, Stuck, Theorem, cpu_time};
 use std::time::Duration;
 
@@ -20,6 +20,8 @@ pub(super) struct Finding<'m> {
     pub strategies: Vec<&'static str>,
     /// The callees that a proof took on trust.
     pub callees: Vec<&'m str>,
+    /// Where the most promising attempt stopped.
+    pub obstacle: Option<Obstacle>,
 }
 
 #[derive(Clone)]
@@ -35,7 +37,7 @@ pub(super) enum Standing<'m> {
 
 impl<'m> Finding<'m> {
     pub fn new(standing: Standing<'m>) -> Self {
-        Finding { standing, strategies: Vec::new(), callees: Vec::new() }
+        Finding { standing, strategies: Vec::new(), callees: Vec::new(), obstacle: None }
     }
 
     pub fn theorem(&self) -> Option<&Theorem<'m>> {
@@ -56,14 +58,18 @@ impl<'m> Finding<'m> {
 }
 
 pub(super) fn validate<'m>(problem: &Problem<'_, 'm>, means: Means) -> Finding<'m> {
-    let mut search = Search { problem, obstacle: None, fallback: None };
+    let mut search =
+        Search { problem, stuck: None, obstacle: None, is_explained: false, fallback: None };
     match search.run(means) {
         Err(finding) => *finding,
-        Ok(()) => search.fallback.unwrap_or_else(|| {
-            Finding::new(Standing::Unknown(
-                search.obstacle.as_ref().map_or_else(String::new, describe),
-            ))
-        }),
+        Ok(()) => {
+            let unknown =
+                Standing::Unknown(search.stuck.as_ref().map_or_else(String::new, describe));
+            Finding {
+                obstacle: search.obstacle,
+                ..search.fallback.unwrap_or(Finding::new(unknown))
+            }
+        }
     }
 }
 
@@ -73,7 +79,10 @@ type Step<'m> = Result<(), Box<Finding<'m>>>;
 struct Search<'a, 'm> {
     problem: &'a Problem<'a, 'm>,
     /// Why the most promising attempt failed.
-    obstacle: Option<Stuck>,
+    stuck: Option<Stuck>,
+    obstacle: Option<Obstacle>,
+    /// Whether that was a thorough induction.
+    is_explained: bool,
     /// A `bounded` finding, in case nothing better turns up.
     fallback: Option<Finding<'m>>,
 }
@@ -109,8 +118,9 @@ impl<'m> Search<'_, 'm> {
             self.attempt(induction(calls, false), 8)?;
         }
         for &calls in &treatments {
+            let share = self.time_share(2);
             self.attempt(induction(calls, true), 2)?;
-            if matches!(self.obstacle, Some(Stuck::OutOfTime)) {
+            if cpu_time() >= share {
                 break;
             }
         }
@@ -165,15 +175,19 @@ impl<'m> Search<'_, 'm> {
     fn attempt(&mut self, attempt: Attempt, parts: u32) -> Step<'m> {
         let problem = self.problem;
         if cpu_time() >= problem.deadline {
-            self.obstacle.get_or_insert(Stuck::OutOfTime);
+            self.stuck.get_or_insert(Stuck::OutOfTime);
             return Ok(());
         }
         match problem.attempt(attempt, self.time_share(parts)) {
             Outcome::Holds { theorem, callees, is_vacuous } => {
                 let weak =
                     callees.iter().find(|name| (problem.trust)(name) != Trust::Proved).copied();
-                let finding =
-                    |standing| Finding { standing, strategies: strategies(attempt), callees };
+                let finding = |standing| Finding {
+                    standing,
+                    strategies: strategies(attempt),
+                    callees,
+                    obstacle: None,
+                };
                 let shown = match (theorem, weak) {
                     (Some(theorem), _) if is_vacuous => {
                         return Err(finding(Standing::Vacuous(theorem)).into());
@@ -186,12 +200,13 @@ impl<'m> Search<'_, 'm> {
                 Ok(())
             }
             Outcome::Refuted(difference) => Err(Finding::new(Standing::Refuted(difference)).into()),
-            Outcome::Stuck(_) if attempt.calls == Calls::AsRecursion => Ok(()),
-            Outcome::Stuck(stuck) => {
-                if self.obstacle.is_none()
-                    || attempt == Attempt::thorough(attempt.calls, Method::Induction)
+            Outcome::Stuck(..) if attempt.calls == Calls::AsRecursion => Ok(()),
+            Outcome::Stuck(stuck, obstacle) => {
+                let is_best = attempt == Attempt::thorough(attempt.calls, Method::Induction);
+                if self.stuck.is_none()
+                    || is_best && !std::mem::replace(&mut self.is_explained, true)
                 {
-                    self.obstacle = Some(stuck);
+                    (self.stuck, self.obstacle) = (Some(stuck), obstacle);
                 }
                 Ok(())
             }
@@ -211,9 +226,9 @@ impl<'m> Search<'_, 'm> {
             let reason = format!(
                 "induction failed, and no run was found that ends within {bound} iterations"
             );
-            self.obstacle = Some(Stuck::Unsupported(reason));
+            self.stuck = Some(Stuck::Unsupported(reason));
         }
-        let obstacle = self.obstacle.as_ref().map_or("a callee is not proved".to_owned(), describe);
+        let obstacle = self.stuck.as_ref().map_or("a callee is not proved".to_owned(), describe);
         has_run.then(|| {
             format!("no difference within {bound} iterations of each loop and {LEAST_BOUND} levels of recursion; beyond that, {obstacle}")
         })

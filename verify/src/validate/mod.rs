@@ -19,6 +19,7 @@
 //! ```
 
 mod attempt;
+mod condition;
 mod consult;
 mod detour;
 mod function;
@@ -36,11 +37,13 @@ pub use mutate::Mutant;
 pub use passes::Sample;
 pub use table::Table;
 
+pub(crate) use problem::Hints;
+
 use crate::{Entry, Report, Verdict};
 use consult::Oracle;
 use detour::Detour;
 use modules::{Comparison, Request};
-use problem::Change;
+use problem::{AllHints, Change};
 use rustc_hash::FxHashSet;
 use rxc::ir::Module;
 use rxc::tree::Program;
@@ -81,6 +84,9 @@ pub enum Incomparable {
     /// No function is in both.
     #[error("they have no function in common")]
     Disjoint,
+    /// A precondition or an invariant makes no sense.
+    #[error("{0}")]
+    Condition(String),
 }
 
 /// What may be used to reach a verdict.
@@ -178,15 +184,15 @@ impl Validator {
         after: &Code,
         function: Option<&str>,
     ) -> Result<Report, Incomparable> {
-        self.equivalence_with([before, after], function, Means::All, |_| {})
+        self.equivalence_with([before, after], function, Hints::default(), |_| {})
     }
 
-    /// The same. `progress` gets each entry as soon as it is known.
+    /// The same, with `hints` on that one function. `progress` gets each entry as soon as it is known.
     pub(crate) fn equivalence_with(
         &self,
         [before, after]: [&Code; 2],
         function: Option<&str>,
-        means: Means,
+        hints: Hints,
         mut progress: impl FnMut(&Entry),
     ) -> Result<Report, Incomparable> {
         let lowered = Lowered::new(before, after);
@@ -210,16 +216,21 @@ impl Validator {
             return Err(function
                 .map_or(Incomparable::Disjoint, |name| Incomparable::Missing(name, lacking)));
         }
-        report.results.iter().for_each(&mut progress);
+        let hints = AllHints::from_iter(function.clone().map(|name| (name, hints)));
         report.only_before = only_before.into_iter().map(str::to_owned).collect();
         report.only_after = only_after.map(|&it| it.to_owned()).collect();
         lowered.compare(|change| {
+            let change = Change { hints: Some(&hints), ..change };
+            if let Some(mistake) = function.as_ref().and_then(|name| change.mistake(name)) {
+                return Err(Incomparable::Condition(mistake));
+            }
+            report.results.iter().for_each(&mut progress);
             let (detour, is_for_rx) =
                 (LazyCell::new(|| Detour::new(old)), lowered.callers == Callers::Rx);
             let request = Request {
                 names: &names,
                 is_for_rx,
-                means,
+                means: Means::All,
                 skips_unchanged: false,
                 timeout: self.timeout,
             };
@@ -234,7 +245,7 @@ impl Validator {
                 report.results.push(entry);
             });
             report.results.sort_by_key(|entry| change.modules.find(Side::Before, &entry.name));
-        });
-        Ok(report)
+            Ok(report)
+        })
     }
 }

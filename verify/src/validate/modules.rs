@@ -120,7 +120,7 @@ impl<'a, 'm> Comparison<'a, 'm> {
             let is_reported = self.wanted.contains(&id) && self.change.mismatch(name).is_none();
             let is_final = is_reported && !self.is_narrower(name);
             let share = if is_reported && !is_final { 2 } else { 1 };
-            let finding = self.validate(ids, is_final && self.request.is_for_rx, share);
+            let finding = self.validate(ids, is_final, share);
             self.findings.insert(name, finding);
         }
         self.findings[name].trust()
@@ -128,14 +128,14 @@ impl<'a, 'm> Comparison<'a, 'm> {
 
     /// Whether less is asked of a function than its callers need.
     fn is_narrower(&self, name: &str) -> bool {
-        self.request.is_for_rx
-            && self.change.interfaces.get(name).is_none_or(|it| it.is_restrictive())
+        let is_typed = self.change.interfaces.get(name).is_none_or(|it| it.is_restrictive());
+        self.request.is_for_rx && is_typed || !self.change.hints(name).preconditions.is_empty()
     }
 
     /// The finding on a function that was asked for, unless it is to be left out.
     fn conclude(&mut self, id: FuncId) -> Option<Finding<'m>> {
         let (name, modules) = (self.name(id), self.change.modules);
-        if let Some(reason) = self.change.mismatch(name) {
+        if let Some(reason) = self.change.mismatch(name).or_else(|| self.change.mistake(name)) {
             return Some(Finding::new(Standing::Unknown(reason)));
         }
         let (ids, unchanged) = (modules.ids(name)?, Theorem::unchanged(modules, name));
@@ -148,7 +148,7 @@ impl<'a, 'm> Comparison<'a, 'm> {
             (_, Some(found)) if found.trust() == Trust::Proved || !self.is_narrower(name) => {
                 Some(found.clone())
             }
-            _ => Some(self.validate(ids, self.request.is_for_rx, 1)),
+            _ => Some(self.validate(ids, true, 1)),
         }
     }
 
@@ -159,11 +159,12 @@ impl<'a, 'm> Comparison<'a, 'm> {
             .unwrap_or(Trust::Proved)
     }
 
-    /// `work` gets one of so many shares of the time that the function has left.
+    /// `work` gets one of so many shares of the time that the function has left. Unless the
+    /// problem `is_final`, it is about any arguments at all, as callers need.
     fn with_problem<T>(
         &mut self,
         ids: [FuncId; 2],
-        is_for_rx: bool,
+        is_final: bool,
         shares: u32,
         work: impl FnOnce(&Problem<'_, 'm>) -> T,
     ) -> T {
@@ -173,7 +174,8 @@ impl<'a, 'm> Comparison<'a, 'm> {
             change: self.change,
             ids,
             trust: &|name| self.least_trust([name].into_iter()),
-            is_for_rx,
+            is_for_rx: is_final && self.request.is_for_rx,
+            preconditions: if is_final { &self.change.hints(name).preconditions } else { &[] },
             oracle: &self.validator.oracle,
             timeout,
             deadline: started.saturating_add(left / shares),
@@ -182,17 +184,16 @@ impl<'a, 'm> Comparison<'a, 'm> {
         result
     }
 
-    fn validate(&mut self, ids: [FuncId; 2], is_for_rx: bool, shares: u32) -> Finding<'m> {
+    fn validate(&mut self, ids: [FuncId; 2], is_final: bool, shares: u32) -> Finding<'m> {
         let means = self.request.means;
-        self.with_problem(ids, is_for_rx, shares, |problem| function::validate(problem, means))
+        self.with_problem(ids, is_final, shares, |problem| function::validate(problem, means))
     }
 
     /// Whether the known input or random calls tell the two versions of a function apart.
     pub fn differs_in_tests(&mut self, name: &str) -> bool {
         let ids = self.change.modules.ids(name).filter(|_| self.change.mismatch(name).is_none());
-        let differs = ids.is_some_and(|ids| {
-            self.with_problem(ids, self.request.is_for_rx, 1, witness::differ_in_tests)
-        });
+        let differs =
+            ids.is_some_and(|ids| self.with_problem(ids, true, 1, witness::differ_in_tests));
         self.spent.clear();
         differs
     }
@@ -201,7 +202,7 @@ impl<'a, 'm> Comparison<'a, 'm> {
     pub fn run_programs(&mut self) -> Option<Entry> {
         let ids = self.change.modules.ids("main")?;
         self.spent.remove("main");
-        let difference = self.with_problem(ids, self.request.is_for_rx, 1, witness::on_input)?;
+        let difference = self.with_problem(ids, true, 1, witness::on_input)?;
         Some(self.entry("main", Finding::new(Standing::Refuted(difference)), None))
     }
 
@@ -213,7 +214,12 @@ impl<'a, 'm> Comparison<'a, 'm> {
                 function.has_cycle()
             })
         });
+        let stated = self.change.hints(name).preconditions.iter().map(|it| it.text.clone());
         let mut entry = Entry {
+            preconditions: stated
+                .filter(|_| refinement.is_none_or(|it| it.is_restricted()))
+                .collect(),
+            obstacle: finding.obstacle,
             strategies: finding.strategies,
             seconds: self.spent.get(name).map_or(0.0, Duration::as_secs_f64),
             loops: Some(has_loops),

@@ -1,12 +1,12 @@
 //! Runs a pipeline, and validates what chosen passes did to the IR that they got in it.
 
 use super::modules::{Comparison, Request};
-use super::problem::{Change, Hints};
+use super::problem::{AllHints, Change};
 use super::source::{Interfaces, interfaces};
 use super::{Code, Form, Lowered, Means, Validator, lost_main};
 use crate::{Entry, Verdict};
 use rayon::prelude::*;
-use rxc::context::Context;
+use rxc::context::{Context, Hint};
 use rxc::ir::Module;
 use rxc::opt::{Observer, Pass, Pipeline, Subject};
 use rxc::rules::RuleSet;
@@ -14,8 +14,9 @@ use rxc::target::Target;
 use rxc::tree::Program;
 use rxkernel::Side;
 use rxkernel::code::{Callers, Modules};
-use std::cell::RefCell;
+use std::cell::{LazyCell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 
 /// A pass that `-O2` lacks runs after each run of this one.
 const LANDMARK: &str = "simplify-cfg";
@@ -40,7 +41,7 @@ pub(super) struct Step {
     pub before: Code,
     /// Or what went wrong.
     pub after: Result<Code, String>,
-    pub hints: Hints,
+    pub hints: AllHints,
 }
 
 /// `-O2` for those of `passes` that it has, and a pipeline for each other one, with their names.
@@ -138,9 +139,9 @@ impl Sample {
     }
 
     fn record(&self, pipeline: &Pipeline, rules: &RuleSet, chosen: &[&'static str]) -> Vec<Step> {
-        let hints = RefCell::new(Hints::default());
-        let listener = |function: &str, value, facts| {
-            hints.borrow_mut().entry(function.to_owned()).or_default().insert(value, facts);
+        let hints = RefCell::new(AllHints::default());
+        let listener = |function: &str, hint: Hint| {
+            hints.borrow_mut().entry(function.to_owned()).or_default().add(hint)
         };
         let mut context = Context::new(self.target, rules).with_hint_listener(&listener);
         let mut recorder = Recorder {
@@ -163,7 +164,7 @@ impl Sample {
 
 struct Recorder<'a> {
     chosen: &'a [&'static str],
-    hints: &'a RefCell<Hints>,
+    hints: &'a RefCell<AllHints>,
     started: Vec<&'static str>,
     /// The step in progress, as it will stand if the pass never returns.
     running: Option<Step>,
@@ -187,7 +188,7 @@ impl Observer for Recorder<'_> {
             run,
             before: snapshot(subject),
             after,
-            hints: Hints::default(),
+            hints: AllHints::default(),
         });
     }
 
@@ -255,6 +256,9 @@ impl Validator {
                 entries.retain(|entry| entry.name != refutation.name);
                 entries.push(refutation);
             }
+            let pair = LazyCell::new(|| Arc::new(modules.map(Module::to_string)));
+            let open = entries.iter_mut().filter(|it| it.verdict != Verdict::Proved);
+            open.for_each(|entry| entry.pair = Some(Arc::clone(&pair)));
             entries.extend(lost_main(modules));
             entries
         })

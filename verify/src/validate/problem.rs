@@ -1,18 +1,42 @@
 //! What is to be proved of one function.
 
+use super::condition::{Condition, Subject};
 use super::consult::Oracle;
 use super::source::{Interface, Interfaces, Sources};
 use rustc_hash::{FxHashMap, FxHashSet};
+use rxc::context::Hint;
+use rxc::interp::Datum;
 use rxc::ir::facts::Facts;
 use rxc::ir::{Builtin, CallGraph, Callee, Def, FuncId, Function, Value};
 use rxc::tree::FnId;
 use rxkernel::Side;
 use rxkernel::code::Modules;
 use rxkernel::meaning::Signature;
+use std::sync::LazyLock;
 use std::time::Duration;
 
-/// For each function, what a pass claims of its block parameters.
-pub(super) type Hints = FxHashMap<String, FxHashMap<Value, Facts>>;
+/// What the user or a pass says of one function.
+#[derive(Default)]
+pub(crate) struct Hints {
+    /// Of the old function's block parameters.
+    pub facts: FxHashMap<Value, Facts>,
+    pub invariants: Vec<Condition>,
+    pub preconditions: Vec<Condition>,
+}
+
+/// By the name of the function.
+pub(super) type AllHints = FxHashMap<String, Hints>;
+
+impl Hints {
+    pub fn add(&mut self, hint: Hint) {
+        match hint {
+            Hint::Facts(value, facts) => _ = self.facts.insert(value, facts),
+            Hint::Invariant(text, names) => self.invariants.push(Condition::new(text, names)),
+            Hint::Precondition(text, names) => self.preconditions.push(Condition::new(text, names)),
+            _ => {}
+        }
+    }
+}
 
 /// Two modules, and what is known of where they come from.
 pub(super) struct Change<'m> {
@@ -21,7 +45,7 @@ pub(super) struct Change<'m> {
     pub interfaces: &'m Interfaces,
     /// If both are lowered exactly from these.
     pub sources: Option<&'m Sources<'m>>,
-    pub hints: Option<&'m Hints>,
+    pub hints: Option<&'m AllHints>,
     /// An input that the old program accepts.
     pub input: Option<&'m [u8]>,
     pub graphs: [CallGraph; 2],
@@ -35,6 +59,28 @@ impl<'m> Change<'m> {
 
     pub fn function(&self, side: Side, id: FuncId) -> &'m Function {
         &self.modules.module(side).functions[id]
+    }
+
+    pub fn hints(&self, name: &str) -> &'m Hints {
+        static NONE: LazyLock<Hints> = LazyLock::new(Hints::default);
+        self.hints.and_then(|it| it.get(name)).unwrap_or(&NONE)
+    }
+
+    fn subjects(&self, ids: [FuncId; 2]) -> [Subject<'m>; 2] {
+        Side::BOTH.map(|side| {
+            let (module, function) =
+                (self.modules.module(side), self.function(side, ids[side as usize]));
+            Subject { module, function, legend: module.legend(function) }
+        })
+    }
+
+    /// What is wrong with a condition that was stated of a function.
+    pub fn mistake(&self, name: &str) -> Option<String> {
+        let (hints, ids) = (self.hints(name), self.modules.ids(name)?);
+        let among = |all: &[Condition], are_invariants| {
+            all.iter().find_map(|it| it.mistake(&self.subjects(ids), are_invariants))
+        };
+        among(&hints.preconditions, false).or_else(|| among(&hints.invariants, true))
     }
 
     /// Why the two versions of a function cannot be compared.
@@ -79,6 +125,8 @@ pub(super) struct Problem<'a, 'm> {
     pub trust: &'a dyn Fn(&str) -> Trust,
     /// Whether the claim is only about the calls that can be made in Rx.
     pub is_for_rx: bool,
+    /// It is only about those that meet these.
+    pub preconditions: &'m [Condition],
     pub oracle: &'a Oracle,
     pub timeout: Duration,
     /// In the processor time of this thread.
@@ -92,6 +140,18 @@ impl<'m> Problem<'_, 'm> {
 
     pub fn name(&self) -> &'m str {
         &self.function(Side::Before).name
+    }
+
+    pub fn hints(&self) -> &'m Hints {
+        self.change.hints(self.name())
+    }
+
+    pub fn subjects(&self) -> [Subject<'m>; 2] {
+        self.change.subjects(self.ids)
+    }
+
+    pub fn allows(&self, args: &[Datum]) -> bool {
+        self.preconditions.iter().all(|it| it.allows(&self.subjects(), args))
     }
 
     pub fn interface(&self) -> Option<&'m Interface> {

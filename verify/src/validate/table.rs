@@ -4,7 +4,7 @@ use crate::{Entry, Report, Verdict};
 use serde::Serialize;
 use std::fmt;
 
-/// Verdicts on changed functions. As text it shows those that are not proved, then a row for each
+/// Verdicts on changed functions. As text it shows those that are not proved outright, then a row for each
 /// pass.
 #[derive(Serialize)]
 pub struct Table {
@@ -86,13 +86,20 @@ impl Table {
 
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        for verdict in [Verdict::Vacuous, Verdict::Bounded, Verdict::Unknown, Verdict::Refuted] {
+        for verdict in [
+            Verdict::Proved,
+            Verdict::Vacuous,
+            Verdict::Bounded,
+            Verdict::Unknown,
+            Verdict::Refuted,
+        ] {
             let mut entries = self
                 .report
                 .results
                 .iter()
                 .chain(&self.rules)
-                .filter(|entry| entry.verdict == verdict);
+                .filter(|entry| entry.verdict == verdict)
+                .filter(|entry| verdict != Verdict::Proved || !entry.preconditions.is_empty());
             entries.try_for_each(|entry| write!(f, "{entry}"))?;
         }
         if self.report.results.is_empty() {

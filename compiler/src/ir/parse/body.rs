@@ -4,7 +4,8 @@
 use super::Globals;
 use super::line::{Line, Parsed};
 use crate::ir::{
-    Block, BlockCopy, Builtin, Call, Callee, Cell, Def, Edge, Function, Op, Terminator, Type, Value,
+    Block, BlockCopy, Builtin, Call, Callee, Cell, Def, Edge, Function, Legend, Op, Terminator,
+    Type, Value, Variable,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -16,12 +17,14 @@ pub(super) fn function<'a>(
     globals: &Globals,
 ) -> Parsed<Function> {
     let function = Function::new(signature.take().to_owned(), &[], &[]);
-    let (values, blocks) = Default::default();
-    let mut reader = Reader { globals, function, values, blocks };
+    let (values, blocks, legend) = Default::default();
+    let mut reader = Reader { globals, function, values, blocks, legend };
+    reader.legend.mark(0, "the first block".to_owned());
     reader.signature(signature)?;
     for statement in reader.declare_all(lines)? {
         reader.define(statement)?;
     }
+    reader.function.legend = Some(reader.legend.into());
     Ok(reader.function)
 }
 
@@ -36,6 +39,7 @@ struct Reader<'a, 'globals> {
     function: Function,
     values: FxHashMap<&'a str, Value>,
     blocks: FxHashMap<&'a str, Block>,
+    legend: Legend,
 }
 
 /// `name:` or `name(`, as opposed to `name: type = ...` and to an operation.
@@ -98,6 +102,7 @@ impl<'a> Reader<'a, '_> {
         if self.blocks.insert(line.word("a label")?, block).is_some() {
             return Err(start.error("an earlier block has the same name"));
         }
+        self.legend.mark(self.function.value_count(), format!("block `{}`", start.peek()));
         if line.eat("(") {
             self.params(&mut line, block)?;
         }
@@ -148,6 +153,7 @@ impl<'a> Reader<'a, '_> {
         if !starts_well || matches!(name, "true" | "false" | "null") {
             return Err(at_name.expected("a value name"));
         }
+        self.legend.variables.push(Variable::of_value(name, &self.function, value));
         match self.values.insert(name, value) {
             Some(_) => Err(at_name.error(format!("`{name}` is defined twice"))),
             None => Ok(()),

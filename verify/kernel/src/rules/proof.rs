@@ -33,6 +33,8 @@ pub struct Proof<'a, 'm> {
     pub(super) in_use: Epoch,
     /// Whether runs of the old function have been left out.
     is_bounded: bool,
+    /// Whether calls that fail a precondition have been.
+    is_restricted: bool,
     /// Moments to go back to. Each lies on the way to the present one.
     pub(super) saved: Vec<Snapshot>,
 }
@@ -81,7 +83,7 @@ impl<'a, 'm> Proof<'a, 'm> {
                 .add(Arrival::Block(Function::ENTRY), start.state(&machine, side));
         }
         let (in_use, is_bounded) = (machine.solver.terms.epoch(), bodies.is_cut);
-        let (inductions, saved) = Default::default();
+        let (inductions, is_restricted, saved) = Default::default();
         Proof {
             machine,
             bodies,
@@ -91,6 +93,7 @@ impl<'a, 'm> Proof<'a, 'm> {
             inductions,
             in_use,
             is_bounded,
+            is_restricted,
             saved,
         }
     }
@@ -206,6 +209,15 @@ impl<'a, 'm> Proof<'a, 'm> {
         self.solver().assume(guard, Term::FALSE);
     }
 
+    /// Leaves out the calls on which a condition is false. The theorem says so, and no caller can
+    /// lean on it. A restated function leans on itself, so it takes no condition.
+    pub fn restrict(&mut self, condition: Term) {
+        if !self.bodies.is_restated {
+            self.is_restricted = true;
+            self.solver().assume(Term::TRUE, condition);
+        }
+    }
+
     /// From here on nothing is checked, and so nothing is proved until [`Proof::undo`].
     pub fn sketch(&mut self) {
         self.machine.is_sketch = true;
@@ -288,7 +300,8 @@ impl<'a, 'm> Proof<'a, 'm> {
             self.solver().insist(old.guard, [arrives, Term::TRUE], effort, claim)?;
             new.map_or(Ok(()), |new| self.compare_ends(&old, &new, effort))?;
         }
-        let theorem = (!self.is_bounded).then(|| Theorem::new(self.bodies, self.signature));
+        let theorem = (!self.is_bounded)
+            .then(|| Theorem::new(self.bodies, self.signature, self.is_restricted));
         Ok(Outcome { theorem, ends })
     }
 

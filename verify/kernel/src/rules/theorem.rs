@@ -15,21 +15,26 @@ pub struct Theorem<'m> {
     id: FuncId,
     callees: Vec<FuncId>,
     signature: Option<&'m Signature>,
+    is_restricted: bool,
 }
 
 impl<'m> Theorem<'m> {
-    pub(super) fn new(bodies: &Bodies<'m>, signature: Option<&'m Signature>) -> Self {
+    pub(super) fn new(
+        bodies: &Bodies<'m>,
+        signature: Option<&'m Signature>,
+        is_restricted: bool,
+    ) -> Self {
         // A restated function's calls of itself are those that its own induction allows.
         let is_assumed = |&id: &FuncId| !(bodies.is_restated && id == bodies.id);
         let callees = bodies.side(Side::After).function().callees().filter(is_assumed).collect();
-        Theorem { modules: bodies.modules, id: bodies.id, callees, signature }
+        Theorem { modules: bodies.modules, id: bodies.id, callees, signature, is_restricted }
     }
 
     /// The rule for a function that has not changed.
     pub fn unchanged(modules: &'m Modules<'m>, name: &str) -> Option<Self> {
         let [_, id] = modules.ids(name).filter(|&ids| modules.are_identical(ids))?;
         let callees = modules.module(Side::After).functions[id].callees().collect();
-        Some(Theorem { modules, id, callees, signature: None })
+        Some(Theorem { modules, id, callees, signature: None, is_restricted: false })
     }
 }
 
@@ -49,7 +54,9 @@ impl<'m> Theory<'m> {
     /// it has. That is an induction on the depth of the old module's calls.
     pub fn admit(&mut self, group: &[&Theorem<'m>]) {
         let mut group = group.to_vec();
-        group.retain(|it| ptr::eq(it.modules, self.modules) && it.signature.is_none());
+        group.retain(|it| {
+            ptr::eq(it.modules, self.modules) && it.signature.is_none() && !it.is_restricted
+        });
         loop {
             let (mut assumed, count) = (self.proved.clone(), group.len());
             assumed.extend(group.iter().map(|it| it.id.index()));
@@ -68,7 +75,12 @@ impl<'m> Theory<'m> {
         let modules = Side::BOTH.map(|side| self.modules.module(side));
         is_founded.then(|| {
             let name = modules[1].functions[theorem.id].name.as_str();
-            Refinement { modules, name, signature: theorem.signature }
+            Refinement {
+                modules,
+                name,
+                signature: theorem.signature,
+                is_restricted: theorem.is_restricted,
+            }
         })
     }
 }
@@ -81,11 +93,17 @@ pub struct Refinement<'m> {
     modules: [&'m Module; 2],
     name: &'m str,
     signature: Option<&'m Signature>,
+    is_restricted: bool,
 }
 
 impl<'m> Refinement<'m> {
     pub fn name(&self) -> &'m str {
         self.name
+    }
+
+    /// Whether it holds only of the calls that meet a precondition.
+    pub fn is_restricted(&self) -> bool {
+        self.is_restricted
     }
 
     /// The rule of composition: `next` starts at the module where this ends.
@@ -95,6 +113,7 @@ impl<'m> Refinement<'m> {
             && self.signature.zip(next.signature).is_none_or(|(a, b)| ptr::eq(a, b));
         let (modules, signature) =
             ([self.modules[0], next.modules[1]], self.signature.or(next.signature));
-        is_next.then_some(Refinement { modules, signature, ..self })
+        let is_restricted = self.is_restricted || next.is_restricted;
+        is_next.then_some(Refinement { modules, signature, is_restricted, ..self })
     }
 }

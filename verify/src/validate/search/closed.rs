@@ -28,6 +28,7 @@ impl Walker<'_, '_> {
         if self.is_solving() {
             self.add_closed_forms(&mut guess);
         }
+        self.add_stated(&mut guess, &[course]);
         self.add_invariants(&mut guess, course, true);
         self.offer(&mut guess, candidates);
         let (count, trips) = (guess.count, trip_counts(self.proof.terms(), &guess));

@@ -48,6 +48,8 @@ pub(super) struct Guess {
     pub invariants: Vec<Term>,
     /// For a variable whose formula fails, the next to try. The last comes first.
     pub spare_formulas: Vec<(usize, Term)>,
+    /// The user's invariants among them, each with its position and its parts.
+    pub stated: Vec<(usize, Vec<Term>)>,
 }
 
 impl Guess {
@@ -63,7 +65,15 @@ impl Guess {
             }
         }
         let (count, invariants, spare_formulas) = (terms.symbol(Type::I32), Vec::new(), Vec::new());
-        Guess { surveys, side: Side::Before, variables, count, invariants, spare_formulas }
+        Guess {
+            surveys,
+            side: Side::Before,
+            variables,
+            count,
+            invariants,
+            spare_formulas,
+            stated: Vec::new(),
+        }
     }
 
     /// What the kernel is to check.

@@ -56,7 +56,7 @@ impl Walker<'_, '_> {
         let mut candidates = Vec::new();
         for variable in guess.variables.iter().filter(|it| it.lane == 0) {
             if let (Side::Before, Place::Value(nth, Part::Bits)) = (old.side, variable.place)
-                && let Some(&facts) = self.hints.get(&live[nth])
+                && let Some(&facts) = self.hints.facts.get(&live[nth])
             {
                 candidates.extend(spell_out(terms, variable.symbol, facts));
             }
@@ -103,11 +103,44 @@ impl Walker<'_, '_> {
     }
 }
 
+impl Guess {
+    /// Adds an invariant that holds on entry. An equation also becomes the formula of a variable
+    /// if it can, since z3 then needs to be told nothing.
+    pub(super) fn adopt(&mut self, terms: &mut Terms, invariant: Term) {
+        self.invariants.push(invariant);
+        let (Kind::Op(Op::Eq), &[left, right]) =
+            (&terms[invariant].kind, &terms[invariant].args[..])
+        else {
+            return;
+        };
+        let difference = terms.subtract(left, right);
+        let atoms = terms.addends(difference).0;
+        for nth in (0..self.variables.len()).rev() {
+            let Variable { symbol, rule: Rule::Like(_), formula: None, .. } = self.variables[nth]
+            else {
+                continue;
+            };
+            let Some(&(_, sign)) =
+                atoms.iter().find(|it| it.0 == symbol && it.1.unsigned_abs() == 1)
+            else {
+                continue;
+            };
+            self.variables[nth].formula =
+                Some(terms.sum(terms.ty(symbol), [(symbol, 1), (difference, -sign)], 0));
+            if !has_nested_formulas(terms, self) {
+                return;
+            }
+            self.variables[nth].formula = None;
+        }
+    }
+}
+
 /// A variable that grows by as much as several of the other side together is their sum.
 fn add_sums(terms: &mut Terms, guess: &mut Guess) {
     let mut at_header = guess.at_header(terms);
     let growth = |it: &Variable| {
         let is_total = matches!(it.rule, Rule::Like(_))
+            && it.formula.is_none()
             && it.place != Place::World
             && terms.ty(it.symbol).is_int();
         let growth = is_total.then(|| terms.subtract(it.next, it.symbol))?;

@@ -7,6 +7,7 @@
 mod alone;
 mod closed;
 mod guess;
+mod impasse;
 mod invariants;
 mod laps;
 mod likeness;
@@ -14,6 +15,7 @@ mod loops;
 mod pair;
 mod plans;
 mod reworked;
+mod stated;
 mod survey;
 mod trail;
 mod unroll;
@@ -21,14 +23,16 @@ mod unroll;
 pub(super) use likeness::Pairing;
 pub(super) use loops::Flat;
 
+use super::problem::{Hints, Problem};
+use impasse::{Loops, Loose};
 use laps::Course;
 use rustc_hash::{FxHashMap, FxHashSet};
-use rxc::ir::facts::Facts;
-use rxc::ir::{Block, Value};
+use rxc::ir::Block;
 use rxkernel::meaning::{Arrival, State};
 use rxkernel::solver::Effort;
 use rxkernel::term::{Cell, MEMORY, Term};
 use rxkernel::{Outcome, Proof, Side, Stuck};
+use stated::Fate;
 use trail::Trail;
 
 const MOST_SUSPICIONS: usize = 6;
@@ -58,8 +62,16 @@ pub(super) struct Walker<'a, 'm> {
     pub trail: Trail<'a>,
     flats: [&'a Flat<'a>; 2],
     pairing: &'a Pairing,
-    /// What a pass claims of the old function's block parameters.
-    hints: &'a FxHashMap<Value, Facts>,
+    problem: Problem<'a, 'm>,
+    hints: &'m Hints,
+    /// Of the invariants among them.
+    fates: Vec<Fate>,
+    /// The innermost loops that are being proved.
+    current: Loops,
+    /// By symbol.
+    loose: FxHashMap<Term, Loose>,
+    /// The condition that two loops go on together, if it has just not been shown.
+    out_of_step: Option<Term>,
     method: Method,
     /// The cells that the two functions access differently, each with its region.
     reworked_cells: Vec<(usize, Cell)>,
@@ -80,7 +92,7 @@ impl<'a, 'm> Walker<'a, 'm> {
     pub fn new(
         proof: Proof<'a, 'm>,
         (flats, pairing): ([&'a Flat<'a>; 2], &'a Pairing),
-        hints: &'a FxHashMap<Value, Facts>,
+        problem: Problem<'a, 'm>,
         (method, is_thorough): (Method, bool),
     ) -> Self {
         let (trail, (reworked_cells, hopeless, decided_blocks, cells, recurrences, suspicions)) =
@@ -90,7 +102,12 @@ impl<'a, 'm> Walker<'a, 'm> {
             trail,
             flats,
             pairing,
-            hints,
+            problem,
+            hints: problem.hints(),
+            fates: vec![Fate::Unused; problem.hints().invariants.len()],
+            current: [None; 2],
+            loose: FxHashMap::default(),
+            out_of_step: None,
             method,
             reworked_cells,
             hopeless,
@@ -226,9 +243,25 @@ impl<'a, 'm> Walker<'a, 'm> {
         }
     }
 
+    /// Does the work on some loops, and stays at them if it fails.
+    fn at(
+        &mut self,
+        loops: Loops,
+        work: impl FnOnce(&mut Self) -> Result<(), Stuck>,
+    ) -> Result<(), Stuck> {
+        let outer = std::mem::replace(&mut self.current, loops);
+        work(self).map(|()| self.current = outer)
+    }
+
+    fn take_loop(&mut self, side: Side, header: Block) -> Result<(), Stuck> {
+        self.at(Side::BOTH.map(|it| (it == side).then_some(header)), |it| {
+            it.loop_alone(side, header)
+        })
+    }
+
     fn run_alone(&mut self, lane: Lane) -> Result<(), Stuck> {
         while let Some(&header) = self.ready_loops(lane)?.first() {
-            self.loop_alone(lane.side, header)?;
+            self.take_loop(lane.side, header)?;
         }
         Ok(())
     }
@@ -243,7 +276,7 @@ impl<'a, 'm> Walker<'a, 'm> {
                 })
             };
             if let Some(&lonely) = old_ready.iter().find(|&&header| !is_awaited(header)) {
-                self.loop_alone(Side::Before, lonely)?;
+                self.take_loop(Side::Before, lonely)?;
                 continue;
             }
             let waiting: Vec<Block> = self.pending(new).collect();
@@ -256,9 +289,11 @@ impl<'a, 'm> Walker<'a, 'm> {
                 Some([*partner, *header])
             });
             match (pair, old_ready.first(), new_ready.first()) {
-                (Some(headers), ..) => self.loop_together(headers)?,
-                (None, _, Some(&header)) => self.loop_alone(Side::After, header)?,
-                (None, Some(&header), None) => self.loop_alone(Side::Before, header)?,
+                (Some(headers), ..) => {
+                    self.at(headers.map(Some), |it| it.loop_together(headers))?
+                }
+                (None, _, Some(&header)) => self.take_loop(Side::After, header)?,
+                (None, Some(&header), None) => self.take_loop(Side::Before, header)?,
                 (None, None, None) => return Ok(()),
             }
         }

@@ -41,13 +41,17 @@ impl Walker<'_, '_> {
         if self.unroll_for_block_operation(headers)? {
             return Ok(());
         }
+        let mut first_doubt = None;
         for courses in self.plans(headers) {
+            self.out_of_step = None;
             if !self.hopeless.contains(&headers[1])
                 && self.tentatively(|walker| walker.follow_plan(courses))?
             {
                 return Ok(());
             }
+            first_doubt.get_or_insert(self.out_of_step);
         }
+        self.out_of_step = first_doubt.flatten();
         Err(OUT_OF_STEP)
     }
 
@@ -113,6 +117,7 @@ impl Walker<'_, '_> {
             }
         }
         if self.is_thorough() {
+            self.add_stated(&mut guess, &courses);
             self.add_formulas(&mut guess);
             self.add_invariants(&mut guess, courses[0], is_touched);
             if courses.iter().any(|it| it.laps > 1) {
@@ -137,6 +142,8 @@ impl Walker<'_, '_> {
         let is_in_step = solver.holds(pace, goes_on, effort)
             && (solver.holds(goes_on, pace, if has_remainder { Effort::Guess } else { effort })
                 || has_remainder);
+        let agree = solver.terms.equals(goes_on, pace);
+        self.out_of_step = (!is_in_step).then_some(agree);
         if !is_in_step && [old, new].iter().all(|it| *it == Course::plain(it.side, it.header)) {
             self.suspect_difference(Term::TRUE, [goes_on, pace]);
         }
@@ -222,6 +229,7 @@ impl Walker<'_, '_> {
             (guess.hypothesis(self.proof.terms(), &courses), self.full_effort());
         self.proof.open_induction(hypothesis, effort)?;
         let opened = self.proof.terms().epoch();
+        self.note_loose(guess, &courses);
         self.unfold_formulas(guess);
         let onward = self.iterate(courses)?;
         let guards = onward.each_ref().map(|it| it.as_ref().map_or(Term::FALSE, |it| it.guard));
@@ -240,6 +248,7 @@ impl Walker<'_, '_> {
                 closing.variant = self.variant(guess, closing.again, &closing.next, opened);
             }
         }
+        self.note_kept(guess);
         if !in_step(self, guards) {
             return Ok(Some(false));
         }

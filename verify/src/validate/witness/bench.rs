@@ -96,6 +96,9 @@ impl<'a, 'm> Bench<'a, 'm> {
     /// `None` if no caller can make the call.
     pub fn observe(&self, side: Side, experiment: &Experiment) -> Option<Seen> {
         let (change, limits) = (self.problem.change, self.limits(side));
+        if !self.problem.allows(&experiment.args) {
+            return None;
+        }
         let Some(programs) = &self.programs else {
             return Some(Seen::Ir(run_function(
                 change.modules.module(side),
