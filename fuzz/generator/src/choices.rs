@@ -28,6 +28,12 @@ impl<'a> Choices<'a> {
         Choices { site: Some(site), ..Choices::of(&[]) }
     }
 
+    /// Decisions that never run out.
+    pub fn seeded(seed: u64) -> Choices<'a> {
+        let site = Site { gene: Gene::default(), random: SplitMix(scramble(seed)) };
+        Choices { site: Some(site), ..Choices::of(&[]) }
+    }
+
     /// Takes over `bytes`. [`Choices::give_back`] returns what is left.
     pub fn take(bytes: &mut Unstructured<'a>) -> Choices<'a> {
         Choices { bytes: std::mem::replace(bytes, Unstructured::new(&[])), site: None }
@@ -86,6 +92,27 @@ impl<'a> Choices<'a> {
         options[self.index(options.len())]
     }
 
+    pub fn among<'o, T>(&mut self, options: &'o [T]) -> Option<&'o T> {
+        options.get(self.index(options.len()))
+    }
+
+    /// One of the options, and more often one of the last.
+    pub fn recent<'o, T>(&mut self, options: &'o [T]) -> Option<&'o T> {
+        let most = self.pick(&[1, 2, 4, options.len(), options.len()]);
+        self.among(&options[options.len().saturating_sub(most)..])
+    }
+
+    /// The position of one weight, drawn in proportion.
+    pub fn weighted(&mut self, weights: impl Iterator<Item = u32> + Clone) -> Option<usize> {
+        let total: u64 = weights.clone().map(u64::from).sum();
+        let mut left = (self.bits() as u64).checked_rem(total)?;
+        weights.map(u64::from).position(|weight| {
+            let is_it = left < weight;
+            left = left.saturating_sub(weight);
+            is_it
+        })
+    }
+
     /// Every index below `length` once, from a random start.
     pub fn rotation(&mut self, length: usize) -> impl Iterator<Item = usize> + use<> {
         let start = self.index(length);
@@ -111,7 +138,7 @@ impl SplitMix {
     }
 }
 
-fn scramble(word: u64) -> u64 {
+pub(crate) fn scramble(word: u64) -> u64 {
     let word = (word ^ word >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     let word = (word ^ word >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
     word ^ word >> 31

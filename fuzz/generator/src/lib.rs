@@ -12,9 +12,11 @@
 #![warn(missing_docs)]
 
 mod build;
+mod cases;
 mod choices;
 mod features;
 mod genome;
+mod guide;
 mod model;
 mod numbers;
 mod ownership;
@@ -28,9 +30,11 @@ mod shapes;
 mod variants;
 
 pub use arbitrary::Unstructured;
+pub use cases::{Case, Cases, is_ir, varied_inputs};
 use choices::Choices;
 pub use features::{Feature, Features, Probe, UnknownFeature};
 use genome::Gene;
+pub use guide::{Focus, Guide, Kept, Signal};
 pub use program::{Invalid, Program};
 pub use rule_shapes::{RuleShapes, rule_samples};
 pub use rust::to_rust;

@@ -3,7 +3,7 @@
 use crate::features::Features;
 use crate::rule_shapes::RuleShapes;
 use rxc::Edition;
-use rxc::rules::RuleSet;
+use rxc::rules::{Rule, RuleSet};
 use rxc::target::{Target, Xlen};
 use std::sync::Arc;
 
@@ -50,6 +50,12 @@ impl Settings {
 
     /// These settings, with shapes from every rule of `rules`.
     pub fn with_rules(self, rules: &RuleSet) -> Settings {
-        Settings { rule_shapes: Some(Arc::new(RuleShapes::new(rules))), ..self }
+        Settings { rule_shapes: Some(Arc::new(RuleShapes::new(rules, Rule::is_users))), ..self }
+    }
+
+    /// The same, where half of the instances are of the rule `name`.
+    pub fn with_rule_in_focus(self, rules: &RuleSet, name: &str) -> Settings {
+        let shapes = RuleShapes::new(rules, |rule| rule.name == name);
+        Settings { rule_shapes: Some(Arc::new(shapes)), ..self }
     }
 }

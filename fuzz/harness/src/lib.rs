@@ -25,6 +25,7 @@ mod pool;
 mod reduce;
 mod references;
 mod report;
+mod shrink_ir;
 mod subjects;
 mod syntax;
 mod trial;

@@ -14,13 +14,13 @@ use rxc::target::Xlen;
 pub(crate) use search::Operand;
 use std::sync::OnceLock;
 
-/// How often an instance comes from a user's rule, if there is one. Such rules are few and new.
-const USERS_PERCENT: u32 = 50;
+/// How often an instance comes from a favoured rule, if there is one. Such rules are few and new.
+const FAVOURED_PERCENT: u32 = 50;
 
-/// The rules that can be written as Rx, ready to be planted in programs.
+/// Rules, ready to be planted in programs.
 pub struct RuleShapes {
     rules: Vec<Rule>,
-    /// For 32 and 64 bits, the built-in rules and the users'.
+    /// For 32 and 64 bits, the other rules and the favoured ones.
     targets: [[Vec<Typed>; 2]; 2],
 }
 
@@ -40,12 +40,10 @@ pub(crate) struct Instance<'a> {
 }
 
 impl RuleShapes {
-    /// Prepares every rule whose left side has only operators that Rx can spell.
-    pub(crate) fn new(rules: &RuleSet) -> RuleShapes {
-        let rules: Vec<Rule> =
-            rules.iter().filter(|rule| can_spell(rule, rule.left)).cloned().collect();
-        let typed = |xlen: Xlen, users: bool| {
-            let chosen = rules.iter().enumerate().filter(|(_, rule)| rule.is_users() == users);
+    pub(crate) fn new(rules: &RuleSet, is_favoured: impl Fn(&Rule) -> bool) -> RuleShapes {
+        let rules: Vec<Rule> = rules.iter().cloned().collect();
+        let typed = |xlen: Xlen, favoured: bool| {
+            let chosen = rules.iter().enumerate().filter(|(_, rule)| is_favoured(rule) == favoured);
             let each = chosen.flat_map(|(index, rule)| {
                 let typings = rule.typings(xlen).into_iter();
                 typings.map(move |typing| Typed { rule: index, typing, witnesses: OnceLock::new() })
@@ -56,20 +54,25 @@ impl RuleShapes {
         RuleShapes { rules, targets }
     }
 
+    pub(crate) fn has_favourites(&self) -> bool {
+        self.targets.iter().any(|[_, favoured]| !favoured.is_empty())
+    }
+
     /// An instance on which the guard mostly holds, and otherwise mostly just fails.
     pub(crate) fn draw(
         &self,
         choose: &mut Choices,
         xlen: Xlen,
-        wide: bool,
+        is_usable: impl Fn(&Instance) -> bool,
     ) -> Option<Instance<'_>> {
-        let [builtin, users] = &self.targets[usize::from(xlen == Xlen::X64)];
-        let from_users = !users.is_empty() && (builtin.is_empty() || choose.chance(USERS_PERCENT));
-        let candidates = if from_users { users } else { builtin };
+        let [others, favoured] = &self.targets[usize::from(xlen == Xlen::X64)];
+        let favours =
+            !favoured.is_empty() && (others.is_empty() || choose.chance(FAVOURED_PERCENT));
+        let candidates = if favours { favoured } else { others };
         let typed = candidates.get(choose.index(candidates.len()))?;
         let mut instance =
             Instance { rule: &self.rules[typed.rule], typing: typed.typing, operands: Vec::new() };
-        (wide || !instance.is_wide(instance.rule.left)).then_some(())?;
+        is_usable(&instance).then_some(())?;
         let witnesses = typed.witnesses.get_or_init(|| instance.find_witnesses());
         instance.choose_operands(choose, witnesses);
         Some(instance)
@@ -94,13 +97,6 @@ pub fn rule_samples(rule: &Rule, xlen: Xlen, count: u32) -> Vec<(Typing, Vec<i64
         }
     }
     samples
-}
-
-fn can_spell(rule: &Rule, term: TermId) -> bool {
-    let term = &rule[term];
-    let is_foreign =
-        matches!(term.head, Head::Op(Op::Smulh | Op::Umulh | Op::Clz | Op::Ctz | Op::Popcnt));
-    term.is_constant || !is_foreign && term.args().iter().all(|&arg| can_spell(rule, arg))
 }
 
 impl Instance<'_> {
@@ -133,8 +129,16 @@ impl Instance<'_> {
         })
     }
 
-    fn is_wide(&self, term: TermId) -> bool {
-        self.mentions(term, &|term| self.type_of(term) == Type::I64)
+    /// Whether Rx has the operators of the left side, and without `wide` whether it has no `i64`.
+    pub fn is_spelled(&self, wide: bool) -> bool {
+        !self.mentions(self.rule.left, &|id| {
+            let term = &self.rule[id];
+            let is_foreign = matches!(
+                term.head,
+                Head::Op(Op::Smulh | Op::Umulh | Op::Clz | Op::Ctz | Op::Popcnt)
+            );
+            is_foreign && !term.is_constant || !wide && self.type_of(id) == Type::I64
+        })
     }
 
     fn mentions(&self, term: TermId, test: &impl Fn(TermId) -> bool) -> bool {

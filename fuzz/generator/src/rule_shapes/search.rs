@@ -5,7 +5,7 @@ use crate::choices::{Choices, seeded_bytes};
 use crate::numbers;
 use rxc::ir::facts::Facts;
 use rxc::ir::{Op, Type};
-use rxc::rules::{Head, TermId};
+use rxc::rules::{Head, Rule, TermId, Typing};
 
 /// How many witnesses are kept for each rule. Programs also look for their own.
 const WITNESSES: usize = 24;
@@ -29,7 +29,39 @@ pub(crate) enum Operand {
     Tested(Op, i64, bool),
 }
 
-impl Instance<'_> {
+impl<'a> Instance<'a> {
+    /// The instance whose names have `values`, in shapes from which the compiler can tell that the
+    /// guard holds. `None` if the search finds no such shapes.
+    pub fn of_values(rule: &'a Rule, typing: Typing, values: &[i64]) -> Option<Instance<'a>> {
+        let mut instance = Instance { rule, typing, operands: Vec::new() };
+        let choose = &mut Choices::seeded(0);
+        for _ in 0..2000 {
+            let operand = |(name, &value)| instance.operand_for(choose, name, value);
+            instance.operands = values.iter().enumerate().map(operand).collect();
+            if instance.failed_conjuncts() == 0 {
+                return Some(instance);
+            }
+        }
+        None
+    }
+
+    /// A shape that lets `value` through as it is.
+    fn operand_for(&self, choose: &mut Choices, name: usize, value: i64) -> Operand {
+        let term = self.term_of(name);
+        if self.rule[term].is_constant {
+            return Operand::Constant(value);
+        }
+        let is_constrained = self.rule.guards.iter().any(|&guard| self.constrains(guard, term));
+        if !is_constrained || self.type_of(term) == Type::Bool {
+            return Operand::Any;
+        }
+        match choose.below(5) {
+            0 => Operand::Computed(choose.pick(&[Op::And, Op::Or]), value),
+            1 => Operand::Computed(Op::And, value | 1 << choose.below(8)),
+            _ => Operand::Tested(choose.pick(&[Op::Sle, Op::Ule]), value, choose.chance(50)),
+        }
+    }
+
     pub(super) fn find_witnesses(&mut self) -> Vec<Vec<Operand>> {
         let mut witnesses = Vec::new();
         if self.rule.guards.is_empty() {

@@ -29,7 +29,7 @@ pub(super) fn instance(b: &mut Builder, out: &mut Vec<Expr>) -> Option<()> {
     let shapes = b.rule_shapes.clone()?;
     let (xlen, wide) =
         (b.module.arithmetic.xlen.unwrap_or(Xlen::X32), b.has(PointerSized) && b.has(Shifts));
-    let instance = shapes.draw(&mut b.choose, xlen, wide)?;
+    let instance = shapes.draw(&mut b.choose, xlen, |it| it.is_spelled(wide))?;
     let rows = instance.rows(&mut b.choose, ROWS);
     (!rows.is_empty()).then_some(())?;
     let mut writer = Writer::new(b, &instance);

@@ -5,6 +5,7 @@
 //! always stands for exactly the first programs of the shard, and is all that resuming needs.
 
 mod folder;
+mod guidance;
 mod prepare;
 mod progress;
 mod shard;
@@ -21,6 +22,7 @@ use crate::findings::{Finding, Known, Replayer};
 use crate::pool::{Interrupted, Pool};
 use crate::trial::Failure;
 use anyhow::Result;
+use guidance::Guidance;
 use progress::Progress;
 use std::time::{Duration, Instant};
 
@@ -42,6 +44,7 @@ pub(crate) struct Runner<'a> {
     /// How long the slowest reduction took.
     longest_reduction: Duration,
     progress: Progress,
+    guidance: Option<Guidance>,
 }
 
 impl<'a> Runner<'a> {
@@ -65,6 +68,7 @@ impl<'a> Runner<'a> {
             patience,
             longest_reduction: Duration::ZERO,
             progress: Progress::new(),
+            guidance: None,
             summary,
         }
     }
@@ -79,6 +83,8 @@ impl<'a> Runner<'a> {
     }
 
     fn run_rounds(&mut self, stop_at_first: bool) -> Result<()> {
+        self.guidance =
+            Guidance::resume(self.pool.setup.focus.as_ref(), self.folder, &self.summary)?;
         self.save()?;
         if !self.summary.prepared {
             self.prepare()?;
@@ -106,7 +112,8 @@ impl<'a> Runner<'a> {
         };
         let is_news =
             |failure: &Failure| self.summary.findings.get(&Finding::id_of(failure)).is_none();
-        self.pool.in_order(self.programs_left(), fuzz, |(_, result)| match result {
+        let steady = self.guidance.as_ref().map_or(u64::MAX, Guidance::steady_for);
+        self.pool.in_order(self.programs_left().min(steady), fuzz, |(_, result)| match result {
             Ok(Fuzzed { failure: Some(failed), .. }) if is_news(&failed.1) => true,
             Ok(_) => Instant::now() >= end,
             Err(_) => true,
@@ -129,13 +136,17 @@ impl<'a> Runner<'a> {
                 avoid.extend(self.summary.findings.iter().filter_map(|it| it.constructs.clone()));
             }
         }
-        Recipe { plan, index, avoid }
+        let parent = self.guidance.as_ref().and_then(|it| it.parent(position));
+        Recipe { plan, index, avoid, parent }
     }
 
     fn enter(&mut self, recipe: Recipe, fuzzed: Fuzzed) -> Result<()> {
         let findings = self.summary.findings.len();
         if let Some(failed) = fuzzed.failure {
             self.triage(&failed.0, &failed.1, Some(recipe))?;
+        }
+        if let Some(guidance) = &mut self.guidance {
+            self.summary.focus = Some(guidance.enter(fuzzed.feedback));
         }
         self.summary.tally.add(fuzzed.tally);
         self.summary.position += 1;
@@ -183,6 +194,7 @@ impl<'a> Runner<'a> {
             summary.timeline.push(Sample { seconds, programs, resident_mib: resident_bytes >> 20 });
         }
         self.progress.show(summary);
+        self.guidance.iter().try_for_each(|it| it.save(self.folder))?;
         summary.save(&self.folder.path)
     }
 }

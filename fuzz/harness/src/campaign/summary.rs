@@ -1,5 +1,6 @@
 //! `summary.json`: the result of a campaign, and also all that resuming it takes.
 
+use super::guidance::Focused;
 use super::{Part, Shard};
 use crate::check::Tally;
 use crate::draw::Plan;
@@ -46,6 +47,9 @@ pub(crate) struct Summary {
     #[serde(flatten)]
     pub tally: Tally,
     pub timeline: Vec<Sample>,
+    /// What `--focus` has reached.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub focus: Option<Focused>,
 }
 
 /// What makes two runs parts of one campaign.
@@ -108,6 +112,7 @@ impl Summary {
             position: 0,
             tally: Tally::default(),
             timeline: Vec::new(),
+            focus: None,
         }
     }
 
@@ -201,6 +206,7 @@ impl fmt::Display for Summary {
                 tally.rules.len()
             )?;
         }
+        self.focus.iter().try_for_each(|focus| writeln!(f, "{focus}"))?;
         for (reason, count) in &tally.skipped {
             writeln!(f, "skipped {count} times: {reason}")?;
         }

@@ -1,9 +1,11 @@
 //! From a failure to a finding, old or new.
 
 use super::Runner;
+use crate::cases::Case;
 use crate::draw::Recipe;
 use crate::findings::{Finding, Identity};
 use crate::reduce::{Diagnosis, diagnose};
+use crate::shrink_ir::shrink_ir;
 use crate::trial::{Failure, GENERATED_STEPS, Kind, Trial};
 use anyhow::Result;
 use rxc::target::Target;
@@ -69,6 +71,7 @@ impl Runner<'_> {
     ) -> Result<(Finding, Diagnosis)> {
         let start = Instant::now();
         self.progress.announce(format!("reducing {} in {}", failure.kind(), failure.culprit));
+        let trial = &shrink_ir(self.pool, trial, failure, self.patience, deadline)?;
         let diagnosis = diagnose(self.pool, trial, failure, self.patience, deadline)?;
         self.longest_reduction = self.longest_reduction.max(start.elapsed());
         let (reduced, reduction_ended) = (&diagnosis.reduced, !self.pool.is_interrupted());
@@ -80,7 +83,7 @@ impl Runner<'_> {
         );
         let failure = Failure { culprit, ..diagnosis.failure.clone() };
         let id = Finding::id_of(&failure);
-        let path = Finding::folder_of(&id).join("reduced.rx");
+        let path = Case::from(&reduced.trial).path(&Finding::folder_of(&id).join("reduced.rx"));
         let finding = Finding {
             command: self.replayer.command(&self.folder.path.join(&path), &failure),
             known: self.known.contains(&id),

@@ -1,4 +1,4 @@
-//! Cases on disk: `NAME.rx`, with optional `NAME.in` and `NAME.out`.
+//! Cases on disk: `NAME.rx` or `NAME.ir`, with optional `NAME.in` and `NAME.out`.
 
 mod destination;
 mod replay;
@@ -10,7 +10,7 @@ use crate::host::Files;
 use crate::trial::{Engine, Expect, Trial};
 use anyhow::{Context, Result, bail};
 use rxc::Edition;
-use rxc::target::Target;
+use rxc::target::{Capability, Target};
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
@@ -26,12 +26,18 @@ pub(crate) struct Case {
 }
 
 impl Case {
-    /// The `.rx` files at or under `path`, in order of name.
+    /// The `.rx` files at or under `path`, and the `.ir` files that start with settings, in order of
+    /// name. Other IR is a dump.
     pub fn find(path: &Path) -> Result<Vec<PathBuf>> {
         let mut found = Vec::new();
         for entry in walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name() {
             let entry = entry.map_err(|error| anyhow::anyhow!("{error}"))?;
-            let is_case = entry.depth() == 0 || entry.path().extension() == Some("rx".as_ref());
+            let has = |extension: &str| entry.path().extension() == Some(extension.as_ref());
+            let has_settings = || {
+                let text = rxc::source::read_file(entry.path(), rxc::limits::MAX_IR_BYTES);
+                text.is_ok_and(|text| header(&text).is_some())
+            };
+            let is_case = entry.depth() == 0 || has("rx") || has("ir") && has_settings();
             if is_case && !entry.file_type().is_dir() {
                 found.push(entry.into_path());
             }
@@ -41,7 +47,18 @@ impl Case {
 
     /// The case is in `edition` unless it says otherwise.
     pub fn load(path: &Path, edition: Edition) -> Result<Case> {
-        Case::load_under(path, path, edition)
+        Case::load_under(path, &Case::locate(path), edition)
+    }
+
+    /// Where the case is that was written as `path`: there, or under the extension of IR.
+    pub fn locate(path: &Path) -> PathBuf {
+        let as_ir = path.with_extension("ir");
+        if !path.exists() && as_ir.exists() { as_ir } else { path.to_owned() }
+    }
+
+    /// `path` with the extension that this case needs.
+    pub fn path(&self, path: &Path) -> PathBuf {
+        if rxgen::is_ir(&self.source) { path.with_extension("ir") } else { path.to_owned() }
     }
 
     /// As `load`, for a case that `find` has found under `root`.
@@ -59,6 +76,12 @@ impl Case {
         let mut case = Case { source, input, expect, edition, target: None, passes: None };
         for setting in header(&case.source).unwrap_or_default().to_owned().split_whitespace() {
             case.set(setting).with_context(|| format!("{}:1: `{setting}`", path.display()))?;
+        }
+        if rxgen::is_ir(&case.source) {
+            let module =
+                rxc::ir::parse(&case.source).with_context(|| path.display().to_string())?;
+            case.target.get_or_insert(Target::base(module.xlen).with(Capability::M));
+            case.edition = Edition::default();
         }
         Ok(case)
     }
@@ -101,7 +124,7 @@ impl Case {
 
     /// `path` and the files beside it. Whatever is not a default goes in the first line.
     pub fn files(&self, path: &Path) -> Files {
-        self.files_with(path, None)
+        self.files_with(&self.path(path), None)
     }
 
     fn files_with(&self, path: &Path, setting: Option<String>) -> Files {

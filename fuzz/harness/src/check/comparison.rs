@@ -4,7 +4,7 @@ use super::{Checker, Halt, Notes};
 use crate::blame::Inquiry;
 use crate::engines::{Build, Compiler, FrontEnd, Truth};
 use crate::references::References;
-use crate::trial::{Answer, Engine, Failure, Kind, Symptom};
+use crate::trial::{Answer, Engine, Expect, Failure, Kind, Symptom};
 use rxc::ir::Module;
 use rxc::riscv;
 use rxc::target::{Capability, Target, Xlen};
@@ -32,6 +32,7 @@ pub(super) struct Products {
     plain: Option<Module>,
     optimized: Option<Module>,
     code: Option<riscv::Program>,
+    elf: Option<Vec<u8>>,
     endless: Option<Failure>,
 }
 
@@ -55,8 +56,34 @@ impl Comparison<'_> {
                 }
             }
         }
+        if first.is_none() {
+            self.try_other_inputs()?;
+        }
         // A wrong answer says more.
         first.or(self.products.endless).map_or(Ok(()), |failure| Err(failure.into()))
+    }
+
+    /// Running costs less than compiling. An input that shows something gets a check of its own.
+    fn try_other_inputs(&mut self) -> Result<(), Halt> {
+        let (compiler, Products { optimized, elf, .. }) = (self.compiler, &self.products);
+        let Compiler { trial, announcer, .. } = compiler;
+        for input in &trial.other_inputs {
+            let Some(truth) = FrontEnd { trial, announcer }.vary(self.truth, input)? else {
+                continue;
+            };
+            let interpreted = optimized
+                .iter()
+                .map(|it| compiler.interpret_checked_ir(Engine::OptimizedIr, it, &truth));
+            let emulated = elf
+                .iter()
+                .map(|it| compiler.emulate(Engine::OptimizedNative, it, trial.target, &truth));
+            if interpreted.chain(emulated).any(|answer| answer.check(&truth.answer).is_err()) {
+                let expect = Expect::answer(truth.answer.output, truth.answer.end.unwrap_or(0));
+                self.notes.suspect = Some((truth.input, expect));
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// `None` if the engine cannot answer.
@@ -114,8 +141,11 @@ impl Comparison<'_> {
         let attempt = compiler.generate_code(self.products.input_of(engine)?, Build::whole(engine));
         self.notes.activity.append(attempt.activity);
         Some(attempt.product.map_or_else(Answer::from, |(code, elf)| {
-            self.products.code = (engine == Engine::OptimizedNative).then_some(code);
-            compiler.emulate(engine, &elf, compiler.trial.target, truth)
+            let answer = compiler.emulate(engine, &elf, compiler.trial.target, truth);
+            if engine == Engine::OptimizedNative {
+                (self.products.code, self.products.elf) = (Some(code), Some(elf));
+            }
+            answer
         }))
     }
 

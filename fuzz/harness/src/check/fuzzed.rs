@@ -12,6 +12,8 @@ use serde::{Deserialize, Serialize};
 pub(crate) struct Fuzzed {
     pub tally: Tally,
     pub failure: Option<Box<(Trial, Failure)>>,
+    /// In a campaign with a focus, the program and what the focus did to it.
+    pub feedback: Option<Box<(Trial, rxgen::Signal)>>,
 }
 
 impl Fuzzed {
@@ -21,7 +23,12 @@ impl Fuzzed {
         let mut fuzzed = Fuzzed::default();
         let tally = &mut fuzzed.tally;
         for (position, trial) in drawn.trials.iter().enumerate() {
-            let checked = check(trial)?;
+            let mut checked = check(trial)?;
+            let mut trial = Trial { other_inputs: Vec::new(), ..trial.clone() };
+            if let Some(suspect) = checked.suspect.take() {
+                (trial.input, trial.expect) = suspect;
+                checked = check(&trial)?;
+            }
             let is_discarded = match checked.verdict {
                 Verdict::Passed => position == 0 && !checked.skipped.is_empty(),
                 Verdict::Unfit(_) => true,
@@ -43,7 +50,7 @@ impl Fuzzed {
                 _ => tally.dead_code_variants += 1,
             }
             if let Verdict::Failed(failure) = checked.verdict {
-                fuzzed.failure = Some(Box::new((trial.clone(), failure)));
+                fuzzed.failure = Some(Box::new((trial, failure)));
                 break;
             }
         }
@@ -51,8 +58,11 @@ impl Fuzzed {
     }
 }
 
-/// Zero if the lexer fails.
+/// Zero if the lexer fails. Of IR, the words.
 fn count_tokens(source: &str) -> u64 {
+    if rxgen::is_ir(source) {
+        return source.split_ascii_whitespace().count() as u64;
+    }
     let tokens = catch_panic(|| rxc::syntax::tokenize(source)).ok().and_then(Result::ok);
     let is_written = |token: &&rxc::syntax::Token| token.span.start < token.span.end;
     tokens.map_or(0, |tokens| tokens.iter().filter(is_written).count() as u64)

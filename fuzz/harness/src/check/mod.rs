@@ -12,7 +12,7 @@ pub(crate) use text::Reading;
 
 use crate::blame::TestedRules;
 use crate::engines::{
-    Activity, Announcer, Build, Compiler, FrontEnd, SEMANTICS, Stage, Truth, rejection,
+    Activity, Announcer, Build, Code, Compiler, FrontEnd, SEMANTICS, Stage, Truth, rejection,
 };
 use crate::host::Shell;
 use crate::subjects::Subject;
@@ -25,7 +25,6 @@ use rxc::diagnostic::Diagnostics;
 use rxc::opt::Pass;
 use rxc::rules::RuleSet;
 use rxc::target::Xlen;
-use rxc::tree::Program;
 
 pub(crate) struct Checker<'a> {
     pub rules: &'a RuleSet,
@@ -43,6 +42,7 @@ struct Notes {
     evidence: Option<Evidence>,
     skipped: Vec<String>,
     activity: Activity,
+    suspect: Option<(Vec<u8>, Expect)>,
 }
 
 impl Notes {
@@ -102,6 +102,19 @@ impl<'a> Checker<'a> {
         let front_end = FrontEnd { trial, announcer };
         let compiler =
             Compiler { trial, rules: self.rules, extra_passes: self.extra_passes, announcer };
+        let compare = |program: Code, notes: &mut Notes| {
+            let truth = &establish(front_end, program, notes)?;
+            Comparison { checker: self, compiler, truth, notes, products: Products::default() }
+                .run()
+        };
+        if rxgen::is_ir(&trial.source) {
+            let module = front_end.read_ir().map_err(Halt::Unfit)?;
+            return match trial.expect {
+                _ if self.subject.is_some() => Err(Halt::Unfit("a subject takes no IR".to_owned())),
+                Expect::Compiles => compile_only(compiler, &module),
+                _ => compare(module, notes),
+            };
+        }
         let blamed = |symptom: Symptom| Err(symptom.blaming(Engine::Reference, SEMANTICS).into());
         match (front_end.analyze(trial.target.xlen)?, &trial.expect) {
             (Err(errors), Expect::Rejected) => self.subject_must_reject(trial, announcer, &errors),
@@ -112,13 +125,9 @@ impl<'a> Checker<'a> {
                 Some(acceptance) => {
                     Ok(acceptance.map_err(|it| it.blaming(Engine::Subject, "subject"))?)
                 }
-                None => compile_only(compiler, &program),
+                None => compile_only(compiler, &program.into()),
             },
-            (Ok(program), _) => {
-                let truth = &establish(front_end, program, notes)?;
-                let products = Products::default();
-                Comparison { checker: self, compiler, truth, notes, products }.run()
-            }
+            (Ok(program), _) => compare(program.into(), notes),
         }
     }
 
@@ -160,11 +169,12 @@ fn conclude(ending: Result<(), Halt>, notes: Notes) -> Result<Checked> {
         Err(Halt::Unfit(reason)) => Verdict::Unfit(reason),
         Err(Halt::Error(error)) => return Err(error),
     };
-    Ok(Checked { verdict, skipped: notes.skipped, evidence: notes.evidence.unwrap_or_default() })
+    let Notes { skipped, evidence, suspect, .. } = notes;
+    Ok(Checked { verdict, skipped, evidence: evidence.unwrap_or_default(), suspect })
 }
 
 /// The reference interpreter's answer, once it agrees with what is known of the program.
-fn establish(front_end: FrontEnd, program: Program, notes: &mut Notes) -> Result<Truth, Halt> {
+fn establish(front_end: FrontEnd, program: Code, notes: &mut Notes) -> Result<Truth, Halt> {
     let (trial, truth) = (front_end.trial, front_end.interpret(program)?);
     let answer = &truth.answer;
     notes.record(Engine::Reference, answer);
@@ -194,7 +204,7 @@ fn establish(front_end: FrontEnd, program: Program, notes: &mut Notes) -> Result
 }
 
 /// Takes a program that is not to be run as far as an executable, at both levels.
-fn compile_only(compiler: Compiler, program: &Program) -> Result<(), Halt> {
+fn compile_only(compiler: Compiler, program: &Code) -> Result<(), Halt> {
     let levels = [(Engine::Ir, Engine::Native), (Engine::OptimizedIr, Engine::OptimizedNative)];
     for (ir, native) in levels.into_iter().filter(|(ir, _)| compiler.trial.engines.contains(ir)) {
         let blame =

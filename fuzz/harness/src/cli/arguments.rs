@@ -11,6 +11,7 @@ use std::time::Duration;
 const EXAMPLES: &str = "\
 Examples:
   rxfuzz run --time 5m --edition 2026
+  rxfuzz run --focus licm --seeds my-cases
   rxfuzz run --subject mycc.toml --out mycc-findings
   rxfuzz run --subject mycc/config.mk
   rxfuzz replay corpus --with rustc,qemu
@@ -59,6 +60,8 @@ pub(super) enum Command {
     #[command(after_help = "Example: rxfuzz features")]
     Features,
     #[command(hide = true)]
+    Codes(super::codes::Codes),
+    #[command(hide = true)]
     Worker,
 }
 
@@ -85,6 +88,8 @@ pub(super) struct Run {
     /// Findings that do not fail the run: an earlier summary.json, or one id to a line
     #[arg(long, value_name = "FILE")]
     pub known: Option<PathBuf>,
+    #[command(flatten)]
+    pub aim: super::aim::Aim,
     #[command(flatten)]
     pub programs: Programs,
     #[command(flatten)]

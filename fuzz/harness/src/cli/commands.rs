@@ -22,11 +22,12 @@ pub(super) fn execute(command: Command, additions: &Additions) -> Result<bool> {
         Command::Bench(arguments) => bench(&arguments, passes)?,
         Command::File(file) => {
             let path = crate::findings::file(&file.finding, &file.name, &file.corpus)?;
-            say(path.display())?;
+            say(crate::cases::Case::locate(&path).display())?;
         }
         Command::Features => {
             Feature::ALL.iter().try_for_each(|it| say(format!("{it:22}{}", it.description())))?;
         }
+        Command::Codes(arguments) => super::codes::codes(&arguments, passes)?,
         Command::Worker => crate::pool::serve(passes)?,
     }
     Ok(true)

@@ -1,6 +1,8 @@
 //! The command line.
 
+mod aim;
 mod arguments;
+mod codes;
 mod commands;
 mod generate;
 mod options;

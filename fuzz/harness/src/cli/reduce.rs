@@ -6,6 +6,7 @@ use super::options::{GENERATED_TIMEOUT, Probed, named};
 use crate::cases::{Case, Destination};
 use crate::host::{note, say};
 use crate::reduce::{Diagnosis, Shown, diagnose, is_artifact, reduce_text, reproduce};
+use crate::shrink_ir::shrink_ir;
 use crate::trial::{Engine, Failure, GENERATED_STEPS, Trial};
 use anyhow::{Context, Result, bail};
 use std::fs;
@@ -37,7 +38,9 @@ pub(super) fn reduce(arguments: &Reduce, additions: &Additions) -> Result<()> {
             let steps =
                 if failure.engine == Engine::Reference { GENERATED_STEPS } else { trial.steps };
             let trial = Trial { steps, portable: pool.setup.subject.is_some(), ..trial };
-            let Diagnosis { reduced, .. } = diagnose(&pool, &trial, &failure, patience, deadline)?;
+            let smaller = shrink_ir(&pool, &trial, &failure, patience, deadline)?;
+            let Diagnosis { reduced, .. } =
+                diagnose(&pool, &smaller, &failure, patience, deadline)?;
             tell(&trial.source, &reduced.trial.source, reduced.is_minimal);
             let case = Case::from(&reduced.trial);
             match destination {

@@ -9,7 +9,7 @@ use crate::findings::{Known, Replayer};
 use crate::host::{note, say, stable_hash};
 use crate::pool::{Interrupted, Setup};
 use crate::trial::Engine;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use rxgen::{Features, Settings};
 use std::time::Duration;
 
@@ -21,7 +21,8 @@ pub(super) fn run(arguments: &Run, additions: &Additions) -> Result<bool> {
     ensure!(!is_split || programs.seed.is_some(), "--shard needs --seed, the same for all shards");
     let known = arguments.known.as_deref().map(|path| Known::load(path).with_context(named(path)));
     let known = known.transpose()?.unwrap_or_default();
-    let Probed { pool, engines, patience } = checks.start(GENERATED_TIMEOUT, additions)?;
+    let Probed { mut pool, engines, patience } = checks.start(GENERATED_TIMEOUT, additions)?;
+    arguments.aim.apply(pool.amend_setup(), &engines, &additions.passes)?;
 
     let folder = Folder::claim(&arguments.out)?;
     let earlier = folder.summary()?.filter(|it| it.is_unfinished() || arguments.keep_finished);
@@ -77,6 +78,9 @@ fn conclude(summary: &Summary) -> Result<bool> {
         !(is_quiet && summary.has_checked_nothing()),
         "no program was checked; the time was too short, or all were discarded"
     );
+    if let Some(focus) = summary.focus.as_ref().filter(|it| is_quiet && it.fired == 0) {
+        bail!("{} never fired, so this campaign says nothing about it", focus.name);
+    }
     Ok(is_quiet)
 }
 

@@ -1,15 +1,17 @@
 //! From a seed and an index, or from a guided fuzzer's input, to the trials of one program.
 
 mod guided;
+mod pipelines;
+mod small;
 
 pub(crate) use guided::{Aim, fresh_input, mutated_input};
+pub(crate) use small::{Supply, case_of};
 
 use crate::host::as_text;
 use crate::syntax::Constructs;
 use crate::trial::{Engine, Expect, Trial};
 use arbitrary::Unstructured;
 use rxc::Edition;
-use rxc::opt::{PASSES, Pass, Pipeline};
 use rxc::target::{Capability, Target};
 use rxgen::{Features, Program, Settings};
 use serde::{Deserialize, Serialize};
@@ -46,6 +48,9 @@ pub(crate) struct Recipe {
     pub index: u64,
     /// The program should lack at least one construct of each of these.
     pub avoid: Vec<Constructs>,
+    /// In a campaign with a focus, the program that this one is a near miss of.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<Box<Trial>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -76,8 +81,7 @@ impl Plan {
 }
 
 impl Recipe {
-    /// `shaped` holds the shapes from the rules, which are too costly to prepare here.
-    pub fn draw(&self, shaped: &Settings, extra_passes: &[Pass]) -> Drawn {
+    pub fn draw(&self, supply: &Supply) -> Drawn {
         let plan = &self.plan;
         let salt = fastrand::Rng::with_seed(plan.seed).u64(..);
         let mut random = fastrand::Rng::with_seed(salt ^ self.index).fork();
@@ -88,15 +92,23 @@ impl Recipe {
             features: plan.features,
             xlen: (!portable).then_some(target.xlen),
             size: plan.size,
-            rule_shapes: shaped.rule_shapes.clone().filter(|_| plan.rule_shapes),
+            rule_shapes: supply.shaped.rule_shapes.clone().filter(|_| plan.rule_shapes),
         };
+        if let Some(trial) = self.draw_small(supply, &settings, target, &mut random) {
+            return Drawn { trials: vec![trial], statements: 0, executed_statements: 0 };
+        }
         let program = self.generate(&settings, &mut random);
         let mut bytes = [0; 1024];
         random.fill(&mut bytes);
         let bytes = &mut Unstructured::new(&bytes);
         let is_ours = !plan.engines.contains(&Engine::Subject);
         let first = Trial {
-            passes: (is_ours && random.bool()).then(|| draw_passes(bytes, extra_passes)),
+            passes: is_ours.then(|| supply.draw_pipeline(&mut random)).flatten(),
+            other_inputs: rxgen::varied_inputs(
+                &program.input,
+                if is_ours { 2 } else { 0 },
+                random.u64(..),
+            ),
             thorough: random.u32(..16) == 0,
             engines: plan.engines.clone(),
             portable,
@@ -107,7 +119,7 @@ impl Recipe {
             && self.avoid.is_empty()
             && let Some(source) = program.dead_code_variant(bytes)
         {
-            trials.push(Trial { source, ..trials[0].clone() });
+            trials.push(Trial { source, other_inputs: Vec::new(), ..trials[0].clone() });
         }
         if random.u64(..INVALID_PERIOD) == 0 {
             let source = program.invalid_variant(bytes).source;
@@ -155,27 +167,6 @@ pub(crate) fn trial_of(program: &Program, target: Target) -> Trial {
     }
 }
 
-/// A pipeline other than the standard one: either that with passes left out, or any order.
-///
-/// The standard order hides bugs, since each pass there sees only what earlier ones leave.
-fn draw_passes(bytes: &mut Unstructured, extra: &[Pass]) -> Vec<String> {
-    let mut below = |bound: usize| bytes.choose_index(bound).unwrap_or(0);
-    let mut names: Vec<&str> = Vec::new();
-    if below(3) == 0 {
-        let standard = Pipeline::standard();
-        let end = 1 + below(standard.passes().len());
-        names.extend(standard.passes()[..end].iter().filter(|_| below(4) > 0).map(|p| p.name));
-    } else {
-        // Most passes find little to do while every variable is in memory.
-        names.extend((below(4) > 0).then_some("mem2reg"));
-        names.extend((0..=below(20)).map(|_| PASSES[below(PASSES.len())].name));
-    }
-    for pass in extra {
-        names.insert(below(names.len() + 1), pass.name);
-    }
-    names.into_iter().map(String::from).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -183,7 +174,7 @@ mod tests {
     use crate::engines::Activity;
     use rxc::context::Context;
     use rxc::ir::{Builtin, Callee, Def, Module};
-    use rxc::opt::Run;
+    use rxc::opt::{PASSES, Pass, Run};
     use rxc::rules::RuleSet;
     use std::collections::BTreeSet;
 
@@ -198,8 +189,10 @@ mod tests {
             rule_shapes: false,
             engines,
         };
-        let recipe = move |index| Recipe { plan: plan.clone(), index, avoid: Vec::new() };
-        (0..count).map(move |index| recipe(index).draw(&Settings::default(), &[]))
+        let recipe =
+            move |index| Recipe { plan: plan.clone(), index, avoid: Vec::new(), parent: None };
+        let supply = Supply::new(&RuleSet::empty(), &[], None, &[]);
+        (0..count).map(move |index| recipe(index).draw(&supply))
     }
 
     #[test]

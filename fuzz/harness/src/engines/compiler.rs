@@ -1,6 +1,6 @@
 //! Compiling with our own compiler and running the result, with every self-check switched on.
 
-use super::front_end::{Truth, answer_of};
+use super::front_end::{Code, Truth, answer_of};
 use super::{Activity, Announcer, catch_panic};
 use crate::trial::{Answer, Engine, Failure, Kind, Symptom, Trial};
 use anyhow::Result;
@@ -11,7 +11,6 @@ use rxc::opt::{Observer, PASSES, Pass, Pipeline, Run, Subject};
 use rxc::riscv;
 use rxc::rules::RuleSet;
 use rxc::target::{Capability, Target};
-use rxc::tree::Program;
 use rxemu::{Executable, Options};
 
 /// How much more than the right output an engine may print before it is stopped.
@@ -112,10 +111,17 @@ impl Compiler<'_> {
         Attempt { product, activity, last_stage, endless }
     }
 
-    pub fn optimize(&self, program: &Program, passes: &[Pass], build: Build) -> Attempt<Module> {
+    pub fn optimize(&self, program: &Code, passes: &[Pass], build: Build) -> Attempt<Module> {
         self.attempt(build, |context| {
             let observer = &mut CheckEachPass(self.trial.thorough);
-            let module = Pipeline::new(passes.to_vec()).run(program, context, observer);
+            let pipeline = Pipeline::new(passes.to_vec());
+            let module = match program {
+                Code::Source(program) => pipeline.run(program, context, observer),
+                Code::Ir(module) => {
+                    let mut module = module.clone();
+                    pipeline.run_ir(&mut module, context, observer).map(|()| module)
+                }
+            };
             module.map_err(|halted| Symptom::new(Kind::InvalidIr, halted))
         })
     }
@@ -137,13 +143,18 @@ impl Compiler<'_> {
     }
 
     pub fn interpret_ir(&self, engine: Engine, module: &Module, truth: &Truth) -> Answer {
+        match catch_panic(|| ir::check(module)) {
+            Ok(Ok(())) => self.interpret_checked_ir(engine, module, truth),
+            Ok(Err(error)) => Symptom::new(Kind::InvalidIr, error).into(),
+            Err(symptom) => symptom.into(),
+        }
+    }
+
+    pub fn interpret_checked_ir(&self, engine: Engine, module: &Module, truth: &Truth) -> Answer {
         self.announcer.enter(engine, "stage IR interpreter", false);
         let output = truth.answer.output.len() + SPARE_OUTPUT;
         let limits = Limits { output, ..Limits::with_steps(50 * truth.steps + 100_000) };
-        let run = || match ir::check(module) {
-            Ok(()) => answer_of(run_ir(module, &self.trial.input, limits), ""),
-            Err(error) => Symptom::new(Kind::InvalidIr, error).into(),
-        };
+        let run = || answer_of(run_ir(module, &truth.input, limits), "");
         catch_panic(run).unwrap_or_else(Answer::from)
     }
 
@@ -157,12 +168,11 @@ impl Compiler<'_> {
         let per_step = if target.has(Capability::M) { 100 } else { 1000 };
         let printed = truth.answer.output.len();
         let options = Options {
-            instructions: 200_000
-                + per_step * (truth.steps + (printed + self.trial.input.len()) as u64),
+            instructions: 200_000 + per_step * (truth.steps + (printed + truth.input.len()) as u64),
             output: (printed + SPARE_OUTPUT) as u64,
             ..Options::default()
         };
-        let (run, output) = executable.run_captured(&self.trial.input, options);
+        let (run, output) = executable.run_captured(&truth.input, options);
         Answer { output, end: run.end.map_err(Symptom::from) }
     }
 }

@@ -3,21 +3,36 @@
 use super::{Announcer, PARSER, catch_panic};
 use crate::trial::{Answer, Engine, Failure, Kind, Symptom, Trial};
 use rxc::diagnostic::Diagnostics;
-use rxc::interp::{Limit, Limits, Outcome, Site, Stop, run_tree};
+use rxc::interp::{Limit, Limits, Outcome, Site, Stop, run_ir, run_tree};
+use rxc::ir::{self, Module};
 use rxc::target::Xlen;
 use rxc::tree::Program;
+use std::rc::Rc;
 
 pub(crate) const SEMANTICS: &str = "stage semantic analysis";
 const INTERPRETER: &str = "stage reference interpreter";
 
-/// A valid program and its right answer.
+/// A valid program.
+pub(crate) enum Code {
+    Source(Box<Program>),
+    Ir(Module),
+}
+
+/// A valid program and its right answer to an input.
 pub(crate) struct Truth {
-    pub program: Program,
+    pub program: Rc<Code>,
+    pub input: Vec<u8>,
     pub answer: Answer,
     /// Of the reference interpreter. They bound how long the other engines may take.
     pub steps: u64,
     /// Whether the interpreter gave up, so that the answer is none.
     pub met_limit: bool,
+}
+
+impl From<Program> for Code {
+    fn from(program: Program) -> Code {
+        Code::Source(Box::new(program))
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -36,18 +51,39 @@ impl FrontEnd<'_> {
         }
     }
 
-    pub fn interpret(self, program: Program) -> Result<Truth, Failure> {
-        let limits = Limits::with_steps(self.trial.steps);
-        let outcome =
-            self.guarded(INTERPRETER, false, || run_tree(&program, &self.trial.input, limits))?;
+    /// The trial's text as IR for its target, or why it is none.
+    pub fn read_ir(self) -> Result<Code, String> {
+        let module = ir::parse(&self.trial.source).map_err(|error| error.to_string())?;
+        ir::check(&module).map_err(|error| error.to_string())?;
+        let is_fit = module.xlen == self.trial.target.xlen;
+        is_fit.then_some(Code::Ir(module)).ok_or(format!("the IR is not for {}", self.trial.target))
+    }
+
+    pub fn interpret(self, program: Code) -> Result<Truth, Failure> {
+        self.run(Rc::new(program), &self.trial.input, self.trial.steps)
+    }
+
+    /// The truth on another input, unless the program then faults or takes much longer.
+    pub fn vary(self, truth: &Truth, input: &[u8]) -> Result<Option<Truth>, Failure> {
+        let other = self.run(truth.program.clone(), input, 2 * truth.steps + 3000)?;
+        Ok(other.answer.end.is_ok().then_some(other))
+    }
+
+    fn run(self, program: Rc<Code>, input: &[u8], steps: u64) -> Result<Truth, Failure> {
+        let limits = Limits::with_steps(steps);
+        let outcome = self.guarded(INTERPRETER, false, || match &*program {
+            Code::Source(program) => run_tree(program, input, limits),
+            Code::Ir(module) => run_ir(module, input, limits),
+        })?;
         let (steps, met_limit) = (outcome.steps, matches!(outcome.stop, Stop::Limit(_)));
-        Ok(Truth { program, answer: answer_of(outcome, &self.trial.source), steps, met_limit })
+        let answer = answer_of(outcome, &self.trial.source);
+        Ok(Truth { program, input: input.to_vec(), answer, steps, met_limit })
     }
 
     /// The right answer at another width, if the program has one there.
     pub fn answer_at(self, xlen: Xlen) -> Result<Option<Answer>, Failure> {
         let Ok(program) = self.analyze(xlen)? else { return Ok(None) };
-        Ok(Some(self.interpret(program)?.answer).filter(|answer| answer.end.is_ok()))
+        Ok(Some(self.interpret(program.into())?.answer).filter(|answer| answer.end.is_ok()))
     }
 
     fn guarded<T>(

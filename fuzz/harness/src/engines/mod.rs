@@ -8,6 +8,6 @@ mod stage;
 
 pub(crate) use activity::Activity;
 pub(crate) use compiler::{Build, Compiler, passes_named};
-pub(crate) use front_end::{FrontEnd, SEMANTICS, Truth, rejection};
+pub(crate) use front_end::{Code, FrontEnd, SEMANTICS, Truth, rejection};
 pub(crate) use panics::{catch_panic, remember_panics};
 pub(crate) use stage::{Announcer, PARSER, Stage};

@@ -47,6 +47,12 @@ impl Pool {
         Ok(Pool { setup, threads, allowance, workers: Mutex::default(), interrupted })
     }
 
+    /// The setup, to be changed. The workers that know the old one end.
+    pub fn amend_setup(&mut self) -> &mut Setup {
+        self.workers = Mutex::default();
+        &mut self.setup
+    }
+
     /// The CPU time and the bytes that our compiler may use on one program.
     pub fn limits(&self) -> (Duration, u64) {
         (self.allowance.cpu, self.allowance.memory_bytes)
@@ -145,7 +151,8 @@ impl Pool {
             Err(death) => {
                 let nothing = Trial::new(String::new(), Expect::Unknown, Target::RV64IM);
                 let tally = Tally { discarded: 1, ..Tally::default() };
-                return Ok(Fuzzed { tally, failure: Some(Box::new((nothing, death.failure))) });
+                let failure = Some(Box::new((nothing, death.failure)));
+                return Ok(Fuzzed { tally, failure, feedback: None });
             }
         };
         let mut fuzzed = Fuzzed::of(&drawn, |trial| self.check_minding_hangs(trial))?;

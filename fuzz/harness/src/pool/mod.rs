@@ -32,6 +32,11 @@ pub(crate) struct Setup {
     /// Of generated programs, and of cases that name none.
     #[serde(with = "crate::host::as_text")]
     pub edition: rxc::Edition,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub focus: Option<rxgen::Focus>,
+    /// The cases of `--seeds`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub seeds: Vec<Trial>,
 }
 
 impl Setup {

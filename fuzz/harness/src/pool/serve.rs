@@ -2,6 +2,7 @@
 
 use super::{Reply, Request, Setup};
 use crate::check::{Checker, Fuzzed};
+use crate::draw::Supply;
 use crate::engines::{Activity, Announcer, Stage, catch_panic, remember_panics};
 use crate::host::Shell;
 use crate::references::is_rust;
@@ -9,7 +10,6 @@ use crate::trial::{Engine, Verdict};
 use anyhow::{Context, Result};
 use rustix::event::{PollFd, PollFlags, poll};
 use rxc::opt::Pass;
-use rxgen::Settings;
 use std::cell::LazyCell;
 use std::io::{self, Write};
 use std::sync::Arc;
@@ -25,16 +25,17 @@ pub(crate) fn serve(extra_passes: &[Pass]) -> Result<()> {
     let rules = setup.rule_set()?;
     let checker =
         Checker { extra_passes, subject: setup.subject.as_ref(), shell, ..Checker::new(&rules) };
-    let shaped = LazyCell::new(|| Settings::default().with_rules(&rules));
+    let supply =
+        LazyCell::new(|| Supply::new(&rules, extra_passes, setup.focus.as_ref(), &setup.seeds));
     let announce = |stage: Stage| drop(send(&Reply::Entered(stage)));
     for line in lines {
         let reply = match serde_json::from_str(&line?)? {
-            Request::Draw(recipe) => Ok(Reply::Drawn(recipe.draw(&shaped, extra_passes))),
+            Request::Draw(recipe) => Ok(Reply::Drawn(recipe.draw(&supply))),
             Request::Check { trial, explain } => {
                 checker.check_announcing(&trial, explain, &announce).map(Reply::Checked)
             }
             Request::Decode(aim, input) => {
-                Ok(Reply::Decoded(aim.trial(&input, &shaped, extra_passes)))
+                Ok(Reply::Decoded(aim.trial(&input, &supply.shaped, extra_passes)))
             }
             Request::CheckText(reading, text) => {
                 let stage = Stage::text();
@@ -49,9 +50,13 @@ pub(crate) fn serve(extra_passes: &[Pass]) -> Result<()> {
             }
             Request::Fuzz(recipe) => {
                 let mut activity = Activity::default();
-                let drawn = recipe.draw(&shaped, extra_passes);
+                let drawn = recipe.draw(&supply);
                 Fuzzed::of(&drawn, |trial| checker.check(trial, &mut activity)).map(|mut fuzzed| {
                     fuzzed.tally.count(&activity, &rules);
+                    fuzzed.feedback = setup.focus.as_ref().map(|focus| {
+                        let signal = focus.signal(&activity.steps, &activity.selections, &rules);
+                        Box::new((drawn.trials[0].clone(), signal))
+                    });
                     Reply::Fuzzed(fuzzed)
                 })
             }

@@ -18,10 +18,14 @@ use std::time::Duration;
 pub(crate) const GENERATED_STEPS: u64 = 50_000_000;
 
 /// A program, and how to check it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Trial {
+    /// Rx, or IR.
     pub source: String,
     pub input: Vec<u8>,
+    /// The optimized code runs on these too, wherever the reference ends without a fault.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_inputs: Vec<Vec<u8>>,
     pub expect: Expect,
     #[serde(with = "as_text")]
     pub edition: Edition,
@@ -68,6 +72,7 @@ impl Trial {
         Trial {
             source,
             input: Vec::new(),
+            other_inputs: Vec::new(),
             expect,
             edition: Edition::default(),
             target,
@@ -122,11 +127,13 @@ pub(crate) struct Checked {
     pub skipped: Vec<String>,
     /// Empty unless asked for.
     pub evidence: Evidence,
+    /// One of the other inputs on which an engine was wrong, and the right answer to it.
+    pub suspect: Option<(Vec<u8>, Expect)>,
 }
 
 impl From<Verdict> for Checked {
     fn from(verdict: Verdict) -> Checked {
-        Checked { verdict, skipped: Vec::new(), evidence: Evidence::default() }
+        Checked { verdict, skipped: Vec::new(), evidence: Evidence::default(), suspect: None }
     }
 }
 

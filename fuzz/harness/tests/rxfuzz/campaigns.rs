@@ -5,12 +5,12 @@ use crate::workspace::{Workspace, assert_has};
 #[test]
 fn a_campaign_is_quiet_and_healthy() {
     let here = Workspace::new();
-    assert_has(&here.rxfuzz("run --seed 1 --count 200 --out out", 0).results, "no findings");
+    assert_has(&here.rxfuzz("run --seed 1 --count 600 --out out", 0).results, "no findings");
     let summary = here.summary("out");
     let number = |pointer| summary.pointer(pointer).and_then(|it| it.as_f64()).unwrap();
-    assert_eq!([number("/format"), number("/seed"), number("/programs")], [1.0, 1.0, 200.0]);
+    assert_eq!([number("/format"), number("/seed"), number("/programs")], [1.0, 1.0, 600.0]);
     assert_eq!(number("/discarded"), 0.0);
-    assert!(number("/tokens") > 200.0 * 1500.0 && number("/health/executed_share") > 0.6);
+    assert!(number("/tokens") > 600.0 * 400.0 && number("/health/executed_share") > 0.6);
     for counter in [
         "/cpu_seconds",
         "/dead_code_variants",

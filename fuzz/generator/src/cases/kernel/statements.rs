@@ -1,0 +1,154 @@
+//! The statements of a kernel.
+
+use super::{Kernel, Signature, Ty, Typed};
+
+impl Kernel<'_, '_> {
+    /// Up to `most` statements, and one at least unless that is 0.
+    pub(super) fn statements(&mut self, most: u32) -> String {
+        let mut text = String::new();
+        for nth in 0..most {
+            if nth > 0 && (self.budget <= 0 || most < 8 && self.choose.chance(45)) {
+                break;
+            }
+            text += &self.statement();
+        }
+        text
+    }
+
+    fn block(&mut self) -> String {
+        self.scoped(|it| it.statements(3))
+    }
+
+    fn statement(&mut self) -> String {
+        self.budget -= 1;
+        let nesting = self.body.scope.loops.len();
+        let if_room = |weight| if self.budget >= 0 { weight } else { 0 };
+        let loops = if_room([22, 5, 1, 0][nesting]);
+        let calls = if self.body.depth < 3 { 5 } else { 0 };
+        let exits = if nesting > 0 { 5 } else { 2 };
+        let weights = [18, 14, 5, 8, 4, 4, calls, if_room(13), loops, exits, 3, 2, 1];
+        let text = match self.option(&weights) {
+            1 => {
+                let int = self.int_type();
+                let Typed { text, ty } = self.place(&Ty::Int(int), false);
+                let value = match ty {
+                    Ty::Int(int) if self.choose.chance(25) => self.constant(int),
+                    _ => self.value(&ty, 1),
+                };
+                format!("{text} {}= {value};\n", self.operator())
+            }
+            2 => {
+                let ty = self.aggregate_type();
+                self.assignment(&ty)
+            }
+            3 => return self.variable(),
+            4 => {
+                let ty = self.scalar_type();
+                let text = self.value(&ty, 1);
+                self.show(&Typed { text, ty })
+            }
+            5 if let Some(text) = self.choose.recent(&self.body.scope.statements) => text.clone(),
+            6 => {
+                let callee = self.callee(None);
+                self.call_statement(&callee)
+            }
+            7 => self.conditional(),
+            8 => return self.loops(),
+            9 => self.exit(),
+            10 => return self.borrow(),
+            11 => {
+                let ty = self.any_type();
+                let (a, b, kept) =
+                    (self.place(&ty, true).text, self.place(&ty, true).text, self.name('t'));
+                format!("let {kept}: {ty} = {a};\n{a} = {b};\n{b} = {kept};\n")
+            }
+            12 => {
+                let ty = self.scalar_type();
+                format!("{} = {};\n", self.place(&ty, true).text, self.initial(&ty, true))
+            }
+            _ => {
+                let ty = self.scalar_type();
+                self.assignment(&ty)
+            }
+        };
+        self.body.scope.statements.push(text.clone());
+        text
+    }
+
+    fn assignment(&mut self, ty: &Ty) -> String {
+        let Typed { text, ty } = self.place(ty, false);
+        let depth = self.choose.pick(&[0, 0, 1, 1, 2]);
+        format!("{text} = {};\n", self.value(&ty, depth))
+    }
+
+    fn variable(&mut self) -> String {
+        let (ty, name, depth) = (self.any_type(), self.name('t'), self.choose.below(3));
+        let text = format!("let mut {name}: {ty} = {};\n", self.value(&ty, depth));
+        self.body.scope.variables.push(Typed { text: name, ty });
+        text
+    }
+
+    /// A new reference, or another target for an old one.
+    fn borrow(&mut self) -> String {
+        let old = self.choose.among(&self.body.scope.references).cloned();
+        if let Some(Typed { text, ty }) = old.filter(|_| self.choose.chance(50)) {
+            return format!("{text} = {};\n", self.reference(&ty));
+        }
+        let (ty, name) = (self.any_type(), self.name('p'));
+        let target = self.reference(&ty);
+        // In an array, the address goes through memory.
+        let (text, name) = match self.choose.chance(20) {
+            true => (format!("let mut {name}: [&mut {ty}; 1] = [{target}];\n"), name + "[0]"),
+            false => (format!("let mut {name}: &mut {ty} = {target};\n"), name),
+        };
+        let target = Typed { text: format!("(*{name})"), ty: ty.clone() };
+        self.body.scope.places.push(target.clone());
+        self.body.scope.variables.push(target);
+        self.body.scope.references.push(Typed { text: name, ty });
+        text
+    }
+
+    pub(super) fn call_statement(&mut self, callee: &Signature) -> String {
+        let call = self.call(callee);
+        let Some(ty) = callee.result.clone() else { return format!("{call};\n") };
+        self.body.scope.values.push(Typed { text: call.clone(), ty: ty.clone() });
+        match self.choose.below(8) {
+            0 if self.body.depth > 0 => format!("{call};\n"),
+            0..=3 => format!("{} = {call};\n", self.place(&ty, true).text),
+            _ => {
+                let result = Typed { text: self.name('t'), ty: ty.clone() };
+                format!("let {}: {ty} = {call};\n{}", result.text, self.show(&result))
+            }
+        }
+    }
+
+    fn conditional(&mut self) -> String {
+        let mut text = format!("if ({}) {{\n{}}}", self.condition(1), self.block());
+        if self.choose.chance(12) {
+            text += &format!(" else if ({}) {{\n{}}}", self.condition(1), self.block());
+        }
+        if self.choose.chance(40) {
+            text += &format!(" else {{\n{}}}", self.block());
+        }
+        text + "\n"
+    }
+
+    fn exit(&mut self) -> String {
+        let condition = self.condition(1);
+        let before = if self.choose.chance(30) { self.block() } else { String::new() };
+        let jump = match (self.body.scope.loops.last(), self.choose.below(6)) {
+            (Some(_), 0..=2) => "break;".to_owned(),
+            (Some(counter), 3 | 4) => format!("{}continue;", counter.step),
+            _ if self.body.depth == 0 => String::new(),
+            _ => self.return_statement(),
+        };
+        format!("if ({condition}) {{\n{before}{jump}\n}}\n")
+    }
+
+    pub(super) fn return_statement(&mut self) -> String {
+        match self.body.signature.result.clone() {
+            Some(ty) => format!("return {};", self.scoped(|it| it.value(&ty, 1))),
+            None => "return;".to_owned(),
+        }
+    }
+}

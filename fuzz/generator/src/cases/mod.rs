@@ -1,0 +1,224 @@
+//! Small programs in Rx or IR, and mutants of any program.
+//!
+//! Nothing here is right by construction, as the programs of `build` are. A text is drawn or edited
+//! freely, and kept if the front end accepts it and an interpreter runs it to its end on some input.
+//! So programs come as near to a fault as they like, and no shape is ruled out for being unsafe.
+
+mod inputs;
+mod ir;
+mod kernel;
+mod source;
+
+pub use inputs::varied_inputs;
+
+use crate::choices::Choices;
+use crate::rule_shapes::Instance;
+use crate::settings::Settings;
+use rxc::Edition;
+use rxc::interp::{Limits, Outcome, Stop, run_ir, run_tree};
+use rxc::rules::{Rule, Typing};
+use rxc::target::Target;
+
+/// The inputs of a case, of which only the first is known to end without a fault.
+const INPUTS: usize = 10;
+/// The steps that a new program may take. A mutant may also take a few times its parent's.
+const STEPS: u64 = 6000;
+/// A program that takes more is too slow to mutate.
+const MOST_STEPS: u64 = 2_000_000;
+/// How many edits are tried for one that leaves a program that runs.
+const ATTEMPTS: u32 = 12;
+
+/// A program in Rx or IR that ends without a fault on its first input.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Case {
+    /// Its text.
+    pub source: String,
+    /// That of the text, if it is Rx.
+    pub edition: Edition,
+    /// What it is to be compiled for.
+    pub target: Target,
+    /// At least one. The program may fault or run for ever on all but the first.
+    pub inputs: Vec<Vec<u8>>,
+}
+
+/// Where new cases and mutants come from.
+#[derive(Clone, Copy)]
+pub struct Cases<'a> {
+    /// The edition and the rule shapes count, and the rest does not.
+    pub settings: &'a Settings,
+    /// Programs to mutate, and to take functions from.
+    pub seeds: &'a [Case],
+    /// Whether a case may be IR, though no seed or parent is.
+    pub with_ir: bool,
+}
+
+/// Whether a text is meant as IR, and not as Rx.
+pub fn is_ir(text: &str) -> bool {
+    let mut lines = text.trim_start_matches('\u{feff}').lines().map(str::trim_start);
+    let first = lines.find(|it| !(it.is_empty() || it.starts_with("//") || it.starts_with(';')));
+    first.is_some_and(|line| line.starts_with("rxir"))
+}
+
+impl Cases<'_> {
+    /// The case that `seed` stands for.
+    pub fn draw(&self, seed: u64, target: Target) -> Case {
+        let choose = &mut Choices::seeded(seed);
+        loop {
+            if let Some(case) = self.attempt(choose, target) {
+                return case;
+            }
+        }
+    }
+
+    /// `parent` with a few things changed that a transformation could rely on. `None` if no change
+    /// that was tried leaves a program that runs.
+    pub fn near_miss(&self, parent: &Case, seed: u64) -> Option<Case> {
+        let choose = &mut Choices::seeded(seed);
+        let lowers = self.with_ir && choose.chance(20);
+        self.mutant(choose, parent, lowers)
+    }
+
+    fn attempt(&self, choose: &mut Choices, target: Target) -> Option<Case> {
+        let shapes = self.settings.rule_shapes.as_deref();
+        let in_ir = |weight| if self.with_ir { weight } else { 0 };
+        let rules = shapes.map_or(0, |it| if it.has_favourites() { 50 } else { 5 });
+        let seeds = if self.seeds.is_empty() { 0 } else { 60 };
+        let weights = [48, 10, 10, in_ir(12), in_ir(15), in_ir(rules), seeds];
+        let edition = self.settings.edition;
+        let settled = |(source, inputs)| Case { source, edition, target, inputs }.settled(STEPS);
+        match choose.weighted(weights.into_iter())? {
+            0 => Some(self.kernel(choose, target)),
+            kind @ (1 | 3) => {
+                let parent = self.kernel(choose, target);
+                self.mutant(choose, &parent, kind == 3)
+            }
+            2 => {
+                let (parent, lowers) =
+                    (self.built(choose, target), self.with_ir && choose.chance(25));
+                self.mutant(choose, &parent, lowers)
+            }
+            4 => settled(ir::grow(choose, target, shapes)),
+            5 => settled(ir::rule_instances(choose, target, shapes?)?),
+            _ => {
+                let seed = choose.among(self.seeds)?;
+                let moves = !is_ir(&seed.source) || seed.target.xlen == target.xlen;
+                let target = if moves { target } else { seed.target };
+                let lowers = self.with_ir && choose.chance(15);
+                self.mutant(choose, &Case { target, ..seed.clone() }, lowers)
+            }
+        }
+    }
+
+    fn kernel(&self, choose: &mut Choices, target: Target) -> Case {
+        let edition = self.settings.edition;
+        loop {
+            let (source, numbers) = kernel::draw(choose, edition, target.xlen);
+            let inputs = (0..INPUTS).map(|_| inputs::fresh(choose, &numbers)).collect();
+            if let Some(case) = (Case { source, edition, target, inputs }).settled(STEPS) {
+                return case;
+            }
+        }
+    }
+
+    /// A short program of the builder's, which knows more of the language than kernels do.
+    fn built(&self, choose: &mut Choices, target: Target) -> Case {
+        let features = crate::Features::all().without(crate::Feature::Stress);
+        let settings =
+            Settings { size: 250, features, xlen: Some(target.xlen), ..self.settings.clone() };
+        let crate::Program { source, edition, input, .. } =
+            crate::generate_seeded(choose.bits() as u64, 0, &settings);
+        Case { source, edition, target, inputs: vec![input] }
+    }
+
+    fn mutant(&self, choose: &mut Choices, parent: &Case, lowers: bool) -> Option<Case> {
+        let mut inputs = vec![parent.inputs[0].clone()];
+        while inputs.len() < INPUTS {
+            let model = choose.among(&parent.inputs)?;
+            inputs.push(inputs::varied(choose, model));
+        }
+        let mut code = parent.code()?;
+        let limits = Limits::with_steps(MOST_STEPS);
+        let steps = STEPS.max(3 * code.run(&inputs[0], limits).steps).min(MOST_STEPS);
+        let mut case = Case { inputs, ..parent.clone() };
+        if let (Code::Source(program), true) = (&code, lowers) {
+            code = Code::Ir(rxc::lower::lower(program));
+        }
+        let (wanted, mut made) = (choose.pick(&[1, 1, 1, 2, 2, 3]), 0);
+        for _ in 0..ATTEMPTS {
+            let source = match &code {
+                Code::Source(program) => source::edit(choose, &case, program, self.seeds),
+                Code::Ir(module) => ir::edit(choose, module, self.settings.rule_shapes.as_deref()),
+            };
+            let Some(source) = source.filter(|it| *it != case.source) else { continue };
+            let mut edited = Case { source, inputs: case.inputs.clone(), ..case };
+            if let Some(new) = edited.settle(steps) {
+                (case, code, made) = (edited, new, made + 1);
+                if made == wanted {
+                    break;
+                }
+            }
+        }
+        (made > 0).then_some(case)
+    }
+}
+
+enum Code {
+    Source(Box<rxc::tree::Program>),
+    Ir(rxc::ir::Module),
+}
+
+impl Code {
+    fn run(&self, input: &[u8], limits: Limits) -> Outcome {
+        match self {
+            Code::Source(program) => run_tree(program, input, limits),
+            Code::Ir(module) => run_ir(module, input, limits),
+        }
+    }
+}
+
+/// Moves an input to the front on which a program ends within `steps`, if there is one.
+fn settle(
+    run: impl Fn(&[u8], Limits) -> Outcome,
+    inputs: &mut [Vec<u8>],
+    steps: u64,
+) -> Option<()> {
+    let limits = Limits { memory: 16 << 20, ..Limits::with_steps(steps) };
+    let first = inputs.iter().position(|input| matches!(run(input, limits).stop, Stop::Exit(_)))?;
+    inputs.rotate_left(first);
+    Some(())
+}
+
+impl Case {
+    /// IR that computes and prints the left side of `rule`, where its names have `values`. `None` if
+    /// no way is found to show the compiler that the guard holds, or if the left side faults.
+    pub fn of_rule(rule: &Rule, typing: Typing, values: &[i64], target: Target) -> Option<Case> {
+        let instance = Instance::of_values(rule, typing, values)?;
+        let (source, inputs) = ir::planted(target, &[(instance, vec![values.to_vec()])], false);
+        Case { source, edition: Edition::default(), target, inputs }.settled(STEPS)
+    }
+
+    /// Whether the program is valid, and ends soon enough on its first input to be worth mutating.
+    pub fn can_seed(&self) -> bool {
+        self.clone().settled(MOST_STEPS).is_some()
+    }
+
+    fn code(&self) -> Option<Code> {
+        if is_ir(&self.source) {
+            let module = rxc::ir::parse(&self.source).ok()?;
+            let is_fit = module.xlen == self.target.xlen && rxc::ir::check(&module).is_ok();
+            return is_fit.then_some(Code::Ir(module));
+        }
+        let program = rxc::analyze_as(&self.source, self.edition, self.target.xlen).ok()?;
+        Some(Code::Source(Box::new(program)))
+    }
+
+    fn settle(&mut self, steps: u64) -> Option<Code> {
+        let code = self.code()?;
+        settle(|input, limits| code.run(input, limits), &mut self.inputs, steps)?;
+        Some(code)
+    }
+
+    fn settled(mut self, steps: u64) -> Option<Case> {
+        self.settle(steps).map(|_| self)
+    }
+}
