@@ -67,9 +67,26 @@ impl Search<'_> {
                 }
             }
             if self.best.source == before {
-                return Ok(());
+                return self.shorten_input();
             }
         }
+    }
+
+    fn shorten_input(&mut self) -> Result<()> {
+        let lines: Vec<&[u8]> = self.best.input.split_inclusive(|&byte| byte == b'\n').collect();
+        for kept in 0..lines.len().min(32) {
+            let trial = Trial { input: lines[..kept].concat(), ..self.best.clone() };
+            if self.fails(&trial)? {
+                self.best = trial;
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn fails(&self, trial: &Trial) -> Result<bool> {
+        let found = self.pool.check(trial)?.verdict.into_failure();
+        Ok(found.is_some_and(|it| it.resembles(self.failure)))
     }
 
     /// The printer sets each function apart by an empty line.
@@ -91,8 +108,7 @@ impl Search<'_> {
             return Ok(false);
         };
         let trial = Trial { source, ..self.best.clone() };
-        let found = self.pool.check(&trial)?.verdict.into_failure();
-        let fails = found.is_some_and(|it| it.resembles(self.failure));
+        let fails = self.fails(&trial)?;
         if fails {
             (self.best, self.module) = (trial, module);
         }

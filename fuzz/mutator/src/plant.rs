@@ -99,7 +99,8 @@ pub fn plant(tree: &Path) -> Result<usize> {
     }
     let count = format!("const COUNT: usize = {};\n", mutants.len());
     fs::write(root.join("mutant.rs"), include_str!("switch.rs.in").to_owned() + &count)?;
-    fs::write(root.join("lib.rs"), fs::read_to_string(root.join("lib.rs"))? + "mod mutant;\n")?;
+    let library = fs::read_to_string(root.join("lib.rs"))?;
+    fs::write(root.join("lib.rs"), format!("#![allow(unused_parens)] {library}mod mutant;\n"))?;
     fs::write(tree.join(LIST), serde_json::to_string_pretty(&mutants)?)?;
     Ok(mutants.len())
 }

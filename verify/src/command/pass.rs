@@ -1,6 +1,6 @@
 //! `rxverify pass`.
 
-use super::programs::{Compilation, Loaded, find_programs};
+use super::programs::{Compilation, Loaded, Search, find_programs};
 use super::{Validation, create_folder, work_through, write_file};
 use crate::Entry;
 use crate::validate::{Sample, Table};
@@ -31,7 +31,7 @@ pub(super) struct Arguments {
     name: String,
     /// Programs (.rx or .ir), or folders of them
     paths: Vec<PathBuf>,
-    /// Also this many generated programs [default: 10 if there is no path]
+    /// Also this many generated programs, and for one pass as many small ones that it changes [default: 10 if there is no path]
     #[arg(long, value_name = "N")]
     generate: Option<u64>,
     /// Decides which programs are generated, as for `rxfuzz gen`
@@ -100,6 +100,12 @@ pub(super) fn run(arguments: &Arguments, own: &[Pass]) -> Result<u8> {
 
     let rules = compilation.rules()?;
     let settings = compilation.settings(&rules);
+    if let [pass] = passes[..] {
+        let (pipeline, target) = (pipeline.as_ref(), compilation.target());
+        let search = Search { pass, pipeline, rules: &rules, settings: &settings, target };
+        sources
+            .extend(search.samples(*seed, generated).into_iter().map(Box::new).map(Source::File));
+    }
     let names: Vec<&str> = passes.iter().map(|pass| pass.name).collect();
     arguments.save.as_deref().map(create_folder).transpose()?;
     effort.start_threads()?;

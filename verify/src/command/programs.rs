@@ -1,5 +1,9 @@
 //! The programs that `equiv`, `pass` and `ir-mutants` work on.
 
+mod near_misses;
+
+pub(super) use near_misses::Search;
+
 use super::{Effort, add_rule_files, work_through};
 use crate::Entry;
 use crate::rules::{Options, prove_rule};

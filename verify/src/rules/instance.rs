@@ -79,6 +79,17 @@ impl<'r> Instance<'r> {
         Claim { assumptions, ..self.claim.impossibility() }
     }
 
+    /// What each of the rule's names is, among the values of the nodes.
+    pub fn operands(&self, values: &[i64]) -> Vec<i64> {
+        let mut operands = vec![0; self.rule.names.len()];
+        for (term, &(node, _)) in self.rule.terms.iter().zip(&self.terms) {
+            if let Head::Variable(name) = term.head {
+                operands[usize::from(name)] = values[node];
+            }
+        }
+        operands
+    }
+
     /// The widths, such as `i32` or `i64 on rv64`.
     pub fn width(&self) -> String {
         let types = reachable(self.rule, &[self.rule.left]).into_iter();

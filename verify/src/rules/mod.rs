@@ -1,11 +1,13 @@
 //! Proves rewrite rules, selection rules and the transfer functions that their guards rely on.
 
+mod cases;
 mod instance;
 mod mend;
 mod mutate;
 mod riscv;
 mod transfer;
 
+pub(crate) use cases::cases;
 pub(crate) use mutate::{Mutant, wrong_mutants};
 
 use crate::prover::{Decision, Prover, sample};
