@@ -5,9 +5,10 @@ use crate::choices::{Choices, scramble};
 use rxc::context::{Action, Step};
 use rxc::rules::{RuleId, RuleSet};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-const MOST_KEPT: usize = 192;
+/// For each kind of transformation.
+const MOST_KEPT: usize = 96;
 /// How many programs owe nothing to those that are kept. Mutants alone would soon be all alike.
 const FRESH_PERCENT: u32 = 30;
 
@@ -23,43 +24,58 @@ pub enum Focus {
 /// What the focus did in one compilation.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Signal {
-    /// The number of its transformations.
-    pub fired: u32,
-    /// Hashes of each kind of them, with its count and with each other kind in the compilation.
+    /// How often it made each kind of transformation.
+    counts: BTreeMap<Kind, u32>,
+    /// Hashes of each of those kinds, with its count and with each other kind in the compilation.
     features: BTreeSet<u32>,
+}
+
+/// A hash of the pass and the name of a transformation. All rules of a pass are one kind.
+type Kind = u32;
+
+fn kind(step: &Step) -> Kind {
+    let action = if let Action::Named(action) = step.action { action } else { "" };
+    let bytes = step.pass.bytes().chain(action.bytes());
+    scramble(bytes.fold(0, |hash: u64, byte| hash.rotate_left(7) ^ u64::from(byte))) as Kind
 }
 
 impl Focus {
     /// Reads the steps and the selections of a compilation with `rules`.
     pub fn signal(&self, steps: &[Step], selections: &[RuleId], rules: &RuleSet) -> Signal {
         let selected = selections.iter().map(|&it| Step { pass: "", action: Action::Rule(it) });
-        let (own, others): (Vec<Step>, Vec<Step>) =
-            steps.iter().copied().chain(selected).partition(|step| match (self, step.action) {
+        let (mut signal, mut others) = (Signal::default(), BTreeSet::new());
+        for step in steps.iter().copied().chain(selected) {
+            let is_own = match (self, step.action) {
                 (Focus::Pass(name), _) => step.pass == name,
                 (Focus::Rule(name), Action::Rule(rule)) => rules[rule].name == *name,
                 (Focus::Rule(_), Action::Named(_)) => false,
-            });
-        let kinds = |steps: &[Step]| steps.iter().map(kind).collect::<BTreeSet<u64>>();
-        let mut features = BTreeSet::new();
-        for one in kinds(&own) {
-            let count = own.iter().filter(|step| kind(step) == one).count().ilog2();
-            let partners = kinds(&others).into_iter().chain([count.into()]);
-            features.extend(partners.map(|other| scramble(scramble(one) ^ other) as u32));
+            };
+            if is_own {
+                *signal.counts.entry(kind(&step)).or_default() += 1;
+            } else {
+                others.insert(kind(&step));
+            }
         }
-        Signal { fired: own.len() as u32, features }
+        for (&own, count) in &signal.counts {
+            let partners = others.iter().copied().chain([count.ilog2()]);
+            signal.features.extend(partners.map(|other| own.rotate_left(9) ^ other));
+        }
+        signal
     }
 }
 
-/// All rules of a pass are one kind.
-fn kind(step: &Step) -> u64 {
-    let action = if let Action::Named(action) = step.action { action } else { "" };
-    step.pass.bytes().chain(action.bytes()).fold(0, |hash, byte| scramble(hash ^ u64::from(byte)))
+impl Signal {
+    /// Whether the focus made any transformation.
+    pub fn has_fired(&self) -> bool {
+        !self.counts.is_empty()
+    }
 }
 
 /// The programs worth mutating. It is a function of what it has been offered, in that order.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Guide<T> {
-    kept: Vec<Kept<T>>,
+    /// Each kind gets as many mutants as any other, however rare it is.
+    pools: BTreeMap<Kind, Pool<T>>,
     seen: BTreeSet<u32>,
     /// The number of programs on which the focus fired.
     pub fired: u64,
@@ -67,22 +83,28 @@ pub struct Guide<T> {
     pub declined: u64,
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Pool<T> {
+    kept: Vec<Kept<T>>,
+    offered: u64,
+}
+
 /// A program that a [`Guide`] holds.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Kept<T> {
     /// The program.
     pub program: T,
-    /// Its length, in any unit.
-    pub size: usize,
-    /// How often the focus fired on it.
-    pub fired: u32,
-    /// How many mutations it is away from a fresh program.
-    pub depth: u32,
+    size: usize,
+    /// What it is kept for, and how often that fired on it.
+    kind: Kind,
+    count: u32,
+    /// How many mutations it is away from a program that was fresh, or showed something new.
+    depth: u32,
 }
 
 impl<T> Default for Guide<T> {
     fn default() -> Guide<T> {
-        Guide { kept: Vec::new(), seen: BTreeSet::new(), fired: 0, declined: 0 }
+        Guide { pools: BTreeMap::new(), seen: BTreeSet::new(), fired: 0, declined: 0 }
     }
 }
 
@@ -90,43 +112,50 @@ impl<T> Guide<T> {
     /// The program to mutate next, or `None` if a fresh one is due.
     pub fn parent(&self, seed: u64) -> Option<&Kept<T>> {
         let choose = &mut Choices::seeded(seed);
+        let Pool { kept, .. } = self.pools.values().nth(choose.index(self.pools.len()))?;
         // A few programs are soon exhausted.
-        let fresh = FRESH_PERCENT.max(80u32.saturating_sub(5 * self.kept.len() as u32));
-        let pair = [choose.among(&self.kept)?, choose.among(&self.kept)?];
+        let fresh = FRESH_PERCENT.max(70u32.saturating_sub(5 * kept.len() as u32));
+        let pair = [choose.among(kept)?, choose.among(kept)?];
         pair.into_iter().min_by_key(|it| it.cost()).filter(|_| !choose.chance(fresh))
     }
 
-    /// Offers a program of this size, which is a mutant of `parent` if there is one.
+    /// Offers a program of this size, in any unit. It is a mutant of `parent` if there is one.
     pub fn offer(&mut self, program: T, size: usize, parent: Option<&Kept<T>>, signal: Signal) {
-        let has_declined = parent.is_some_and(|parent| signal.fired < parent.fired);
-        self.fired += u64::from(signal.fired > 0);
-        self.declined += u64::from(has_declined);
-        if signal.fired == 0 && !has_declined {
+        let Signal { counts, features } = signal;
+        let count_of = |kind| counts.get(&kind).copied().unwrap_or(0);
+        let declined = parent.filter(|it| count_of(it.kind) < it.count).map(|it| it.kind);
+        self.fired += u64::from(!counts.is_empty());
+        self.declined += u64::from(declined.is_some());
+        let commonness = |kind: &Kind| self.pools.get(kind).map_or(0, |pool| pool.offered);
+        let Some(kind) = counts.keys().copied().chain(declined).min_by_key(commonness) else {
             return;
-        }
+        };
+
         let known = self.seen.len();
-        self.seen.extend(signal.features);
+        self.seen.extend(features);
         let is_new = self.seen.len() > known;
-        let depth = parent.filter(|_| !is_new).map_or(0, |parent| parent.depth + 1);
-        let new = Kept { program, size, fired: signal.fired, depth };
-        let choose = &mut Choices::seeded(self.fired ^ self.declined << 32);
+        let depth = parent.filter(|it| !is_new && it.kind == kind).map_or(0, |it| it.depth + 1);
+        let pool = self.pools.entry(kind).or_insert(Pool { kept: Vec::new(), offered: 0 });
+        pool.offered += 1;
+        let choose = &mut Choices::seeded(pool.offered);
         // Most mutants say nothing that their parents do not, and would crowd out fresh programs.
         if depth > 0 && !choose.chance(15) {
             return;
         }
-        if self.kept.len() < MOST_KEPT {
-            return self.kept.push(new);
+        let new = Kept { program, size, kind, count: count_of(kind), depth };
+        if pool.kept.len() < MOST_KEPT {
+            return pool.kept.push(new);
         }
         let [a, b] = [(); 2].map(|()| choose.index(MOST_KEPT));
-        let worse = if self.kept[a].cost() > self.kept[b].cost() { a } else { b };
-        self.kept[worse] = new;
+        let worse = if pool.kept[a].cost() > pool.kept[b].cost() { a } else { b };
+        pool.kept[worse] = new;
     }
 }
 
 impl<T> Kept<T> {
     /// In a small program, a mutation is likelier to hit what the focus looked at.
     fn cost(&self) -> usize {
-        self.size * (3 + self.depth as usize) * if self.fired == 0 { 2 } else { 1 }
+        self.size * (3 + self.depth as usize) * if self.count == 0 { 2 } else { 1 }
     }
 }
 
@@ -141,9 +170,9 @@ mod tests {
             |pass| focus.signal(&[Step { pass, action: Action::Named("it") }], &[], &rules);
         let mut guide = Guide::default();
         guide.offer("idle", 1, None, signal("other"));
-        assert!(guide.kept.is_empty());
+        assert!(guide.pools.is_empty());
         guide.offer("fired", 1, None, signal("mine"));
-        let parent = guide.kept[0].clone();
+        let parent = (0..).find_map(|seed| guide.parent(seed).cloned()).unwrap();
         (0..100).for_each(|_| guide.offer("declined", 1, Some(&parent), signal("other")));
         assert_eq!((guide.fired, guide.declined), (1, 100));
         let parents: BTreeSet<_> =

@@ -12,7 +12,7 @@ pub enum Fate {
     },
     /// It is harmful, as this has shown.
     Missed(&'static str),
-    /// It changed the code of no program.
+    /// It changed the code of no program: it is harmless, or no program came near it.
     Unchanged,
     /// The validator proved each change that it was given.
     Proved,
@@ -37,7 +37,10 @@ fn is_blamed(mutant: &Mutant, Finding { culprit, engine, .. }: &Finding) -> bool
                 |it: &String| ["simplify", "combine", "ranges"].contains(&it.as_str());
             mutant.passes.is_empty() || mutant.passes.iter().any(applies_rules)
         }
-        None => engine.ends_with("native") && mutant.passes.iter().all(|it| it == "addresses"),
+        None => {
+            engine.ends_with("native")
+                && (mutant.passes.is_empty() || mutant.file == "opt/addresses.rs")
+        }
     }
 }
 
@@ -55,8 +58,8 @@ impl Table {
                 )
             }
             Fate::Missed(judge) => ("MISSED", format!("shown by {judge}")),
-            Fate::Unchanged => ("harmless", "changes no code".to_owned()),
-            Fate::Proved => ("harmless", "changes proved".to_owned()),
+            Fate::Unchanged => ("silent", "changes no code".to_owned()),
+            Fate::Proved => ("proved", "the changes that were validated".to_owned()),
             Fate::Undecided => ("undecided", "changes code".to_owned()),
         };
         let Mutant { id, number, file, line, change, .. } = mutant;
@@ -91,7 +94,7 @@ impl fmt::Display for Table {
         };
         writeln!(
             f,
-            "{} mutants: {} caught, {} missed, {} change no code, {} proved, {} undecided",
+            "{} mutants: {} caught, {} missed, {} silent, {} proved, {} undecided",
             self.0.len(),
             self.caught().count(),
             self.count(|it| matches!(it, Fate::Missed(_))),
@@ -101,7 +104,7 @@ impl fmt::Display for Table {
         )?;
         writeln!(
             f,
-            "{:.1}% of the harmful ones caught; {} blamed rightly and {} reduced, in a median of {:.1} s to {} lines",
+            "{:.1}% of those shown harmful are caught; {} blamed rightly and {} reduced, in a median of {:.1} s to {} lines",
             self.percent_caught(),
             self.caught().filter(|it| is_blamed(it.0, it.2)).count(),
             self.caught().filter(|it| it.2.fully_reduced).count(),

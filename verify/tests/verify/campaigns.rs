@@ -16,7 +16,8 @@ fn the_solver_finds_the_one_input_that_shows_a_rule_wrong() {
         let folder = tempfile::tempdir().unwrap();
         assert_eq!(check_rules(rule, &["--cases", folder.path().to_str().unwrap()]).status, 1);
         let stem = format!("0001-{}-1", &rule[5..11]);
-        let read = |it| std::fs::read_to_string(folder.path().join(&stem).with_extension(it)).unwrap();
+        let read =
+            |it| std::fs::read_to_string(folder.path().join(&stem).with_extension(it)).unwrap();
         let mut module = rxc::ir::parse(&read("ir")).unwrap();
         let output = |module: &_| run_ir(module, read("in").as_bytes(), Limits::default()).output;
         let (right, mut rules) = (output(&module), RuleSet::builtin());

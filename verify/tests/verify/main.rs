@@ -1,5 +1,6 @@
 //! Tests of the prover, the rules and the validator, through the library and the command.
 
+mod campaigns;
 mod command;
 mod equivalence;
 mod firing;

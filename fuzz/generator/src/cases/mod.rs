@@ -83,7 +83,7 @@ impl Cases<'_> {
         let in_ir = |weight| if self.with_ir { weight } else { 0 };
         let rules = shapes.map_or(0, |it| if it.has_favourites() { 50 } else { 5 });
         let seeds = if self.seeds.is_empty() { 0 } else { 60 };
-        let weights = [48, 10, 10, in_ir(12), in_ir(15), in_ir(rules), seeds];
+        let weights = [45, 10, 7, in_ir(12), in_ir(22), in_ir(rules), seeds];
         let edition = self.settings.edition;
         let settled = |(source, inputs)| Case { source, edition, target, inputs }.settled(STEPS);
         match choose.weighted(weights.into_iter())? {

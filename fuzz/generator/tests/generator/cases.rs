@@ -37,7 +37,10 @@ fn cases_are_functions_of_the_seed_end_cleanly_and_reach_what_rx_cannot_spell() 
                 }
                 let cfg = function.cfg();
                 has_two_ways_into_a_cycle |= function.blocks.iter_enumerated().any(|(from, it)| {
-                    it.end.edges().iter().any(|it| it.block < from && !cfg.dominates(it.block, from))
+                    it.end
+                        .edges()
+                        .iter()
+                        .any(|it| it.block < from && !cfg.dominates(it.block, from))
                 });
             }
         }

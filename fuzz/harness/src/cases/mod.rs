@@ -178,8 +178,10 @@ impl Case {
 
 impl From<&Trial> for Case {
     fn from(trial: &Trial) -> Case {
+        // Reduction by words leaves IR without its layout.
+        let module = rxgen::is_ir(&trial.source).then(|| rxc::ir::parse(&trial.source).ok());
         Case {
-            source: trial.source.clone(),
+            source: module.flatten().map_or_else(|| trial.source.clone(), |it| it.to_string()),
             input: trial.input.clone(),
             expect: trial.expect.clone(),
             edition: trial.edition,

@@ -3,14 +3,17 @@
 use super::Supply;
 use fastrand::Rng;
 use rxc::opt::{PASSES, Pipeline};
+use std::sync::LazyLock;
+
+static STANDARD: LazyLock<Pipeline> = LazyLock::new(Pipeline::standard);
 
 impl Supply<'_> {
     /// `None` is the standard pipeline.
     pub(super) fn draw_pipeline(&self, random: &mut Rng) -> Option<Vec<String>> {
-        let is_standard = random.bool();
+        let is_standard = random.u32(..5) < 2;
         let mut names = match self.focused_pass() {
             None if is_standard => return None,
-            Some(_) if is_standard => standard(),
+            Some(_) if is_standard => names_of(&STANDARD),
             _ => any_order(random),
         };
         match self.focused_pass() {
@@ -35,18 +38,28 @@ impl Supply<'_> {
     }
 }
 
-fn standard<'a>() -> Vec<&'a str> {
-    Pipeline::standard().passes().iter().map(|pass| pass.name).collect()
+fn names_of<'a>(pipeline: &Pipeline) -> Vec<&'a str> {
+    pipeline.passes().iter().map(|pass| pass.name).collect()
 }
 
-/// Either the standard pipeline with passes left out, or any order.
+/// Either a part of a standard pipeline with passes left out or added, or any order.
 ///
 /// The standard order hides bugs, since each pass there sees only what earlier ones leave.
 fn any_order<'a>(random: &mut Rng) -> Vec<&'a str> {
-    if random.u32(..3) == 0 {
-        let mut names = standard();
-        names.truncate(random.usize(1..=names.len()));
-        names.retain(|_| random.u32(..4) > 0);
+    if random.u32(..5) < 3 {
+        let whole = if random.bool() { Pipeline::standard() } else { Pipeline::for_reimu() };
+        let mut names = names_of(&whole);
+        names.truncate(random.usize(1..=names.len()).max(random.usize(1..=names.len())));
+        if random.bool() {
+            names.retain(|_| random.u32(..4) > 0);
+        }
+        for pass in PASSES {
+            // One that -O2 lacks has no other programs.
+            let is_usual = STANDARD.passes().iter().any(|it| it.name == pass.name);
+            if random.u32(..if is_usual { 12 } else { 2 }) == 0 {
+                names.insert(random.usize(names.len() / 2..=names.len()), pass.name);
+            }
+        }
         return names;
     }
     // Most passes find little to do while every variable is in memory.

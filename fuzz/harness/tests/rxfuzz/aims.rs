@@ -5,7 +5,8 @@ use crate::workspace::{Workspace, assert_has};
 /// Rx has no operator for its left side.
 const CLZ: &str = "rule clz_is_small: ult(clz(x), WIDTH) => true\n";
 /// Wrong for one value that nothing in the rule or in its seed names.
-const NEEDLE: &str = "rule needle for i32: eq(mul(xor(x, lshr(x, 7)), 77777), 123456789) => false\n";
+const NEEDLE: &str =
+    "rule needle for i32: eq(mul(xor(x, lshr(x, 7)), 77777), 123456789) => false\n";
 
 #[test]
 fn a_focus_makes_a_rare_pass_fire_more_whatever_the_jobs_and_the_breaks() {
@@ -63,7 +64,8 @@ fn a_seed_leads_to_a_bug_that_it_only_just_misses() {
     let here = Workspace::new();
     here.write("needle.rules", NEEDLE);
     let hash = |x: u32| (x ^ x >> 7).wrapping_mul(77777);
-    let inverse = (0..5).fold(77777_u32, |it, _| it.wrapping_mul(2_u32.wrapping_sub(it.wrapping_mul(77777))));
+    let inverse =
+        (0..5).fold(77777_u32, |it, _| it.wrapping_mul(2_u32.wrapping_sub(it.wrapping_mul(77777))));
     let mixed = inverse.wrapping_mul(123_456_789);
     let needle = (0..5).fold(mixed, |it, _| mixed ^ it >> 7);
     assert_eq!(hash(needle), 123_456_789);

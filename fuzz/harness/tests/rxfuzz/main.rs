@@ -1,5 +1,6 @@
 //! The `rxfuzz` command, as its users run it.
 
+mod aims;
 mod campaigns;
 mod cases;
 mod editions;

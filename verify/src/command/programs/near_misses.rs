@@ -36,7 +36,7 @@ impl Search<'_> {
             let mut case = near_miss.unwrap_or_else(|| cases.draw(!key, self.target));
             match catch_unwind(AssertUnwindSafe(|| self.test(&mut case, &pipeline))) {
                 Ok(Some(signal)) => {
-                    fired.extend((signal.fired > 0).then(|| (index, case.clone())));
+                    fired.extend(signal.has_fired().then(|| (index, case.clone())));
                     let size = case.source.len();
                     guide.offer(case, size, parent.as_ref(), signal);
                 }
@@ -81,7 +81,7 @@ impl Search<'_> {
         };
         let signal =
             Focus::Pass(self.pass.name.to_owned()).signal(context.steps(), &[], self.rules);
-        if signal.fired == 0 {
+        if !signal.has_fired() {
             return Some(signal);
         }
         ir::check(&after).ok()?;

@@ -2,9 +2,7 @@
 
 use crate::choices::Choices;
 use crate::numbers;
-use rxc::ir::{
-    Block, BlockCopy, Builtin, Call, Callee, Def, FuncId, Function, Module, Op, Type, Value,
-};
+use rxc::ir::{Block, Builtin, Call, Callee, Def, Function, Module, Op, Type, Value};
 
 pub(super) struct Cursor<'a, 'b> {
     pub choose: &'a mut Choices<'b>,
@@ -105,6 +103,11 @@ impl Cursor<'_, '_> {
         let (op, one) = (self.choose.pick(ops), self.value(ty, depth));
         let other = if self.choose.chance(50) { self.constant(ty) } else { self.value(ty, 0) };
         let args = if self.choose.chance(20) { [other, one] } else { [one, other] };
+        if op.is_division() && self.choose.chance(30) {
+            let zero = self.number(ty, &[0]);
+            let is_zero = self.op(Op::Eq, &[args[1], zero], Type::Bool);
+            self.stop_if(is_zero);
+        }
         self.op(op, &args, if op.is_comparison() { Type::Bool } else { ty })
     }
 
@@ -143,16 +146,35 @@ impl Cursor<'_, '_> {
                 return self.function.create(Def::DataAddress(data), Type::Ptr);
             }
             _ => {
-                let (stride, count) =
-                    self.choose.pick(&[(4, 8), (4, 8), (4, 8), (4, 4), (8, 4), (4, 2), (12, 2)]);
-                Def::Element { base, index, stride, count }
+                return self.element(base, index);
             }
         };
         self.emit(def, Type::Ptr)
     }
 
+    pub fn element(&mut self, base: Value, index: Value) -> Value {
+        let sizes =
+            [(4, 16), (4, 16), (4, 16), (4, 16), (4, 8), (4, 4), (8, 8), (8, 8), (12, 4), (0, 16)];
+        let (stride, count) = self.choose.pick(&sizes);
+        if self.choose.chance(12) {
+            let count = self.number(self.word(), &[count.into()]);
+            let is_outside = self.op(Op::Ule, &[count, index], Type::Bool);
+            self.stop_if(is_outside);
+        }
+        self.emit(Def::Element { base, index, stride, count }, Type::Ptr)
+    }
+
+    /// What follows may fault, and is safe only because the program has ended by then.
+    pub fn stop_if(&mut self, condition: Value) {
+        if let Some(stop) = self.module.find(super::STOP) {
+            let call =
+                Call { callee: Callee::Function(stop), args: [condition][..].into(), second: None };
+            self.emit(Def::Call(Box::new(call)), Type::Void);
+        }
+    }
+
     /// Mostly one that an earlier instruction has accessed, or the one beside it.
-    fn cell(&mut self) -> Cell {
+    pub fn cell(&mut self) -> Cell {
         let accessed = self.available.iter().filter_map(|&inst| match self.function[inst] {
             Def::Load { address, offset } => Some((address, offset, self.function.ty(inst))),
             Def::Store { address, offset, value } => {
@@ -182,76 +204,5 @@ impl Cursor<'_, '_> {
             _ => self.converted(value, Type::I32),
         };
         self.builtin(Builtin::PrintlnInt, &[low], Type::Void);
-    }
-
-    /// Writes memory, prints or calls.
-    pub fn effect(&mut self) {
-        match self.choose.below(16) {
-            0..=2 => {
-                let (ty, depth) = (self.int_type(), self.choose.between(1, 2));
-                let value = self.value(ty, depth);
-                self.print(value);
-            }
-            3 => {
-                let (address, value) = (self.value(Type::Ptr, 1), self.value(Type::I32, 0));
-                let count = self.choose.pick(&[1, 2, 2, 3, 4, 5, 8]);
-                self.emit(Def::Fill { address, value, count }, Type::Void);
-            }
-            4 | 5 => {
-                let (to, from) = (self.value(Type::Ptr, 1), self.value(Type::Ptr, 1));
-                let (count, align) =
-                    (self.choose.pick(&[1, 2, 2, 3, 4, 8]), self.choose.pick(&[4, 4, 4, 8]));
-                let listed = if self.choose.chance(50) { count } else { 0 };
-                let cells = (0..listed)
-                    .map(|nth| rxc::ir::Cell { offset: 4 * nth, ty: Type::I32 })
-                    .collect();
-                let copy = BlockCopy {
-                    to,
-                    from,
-                    size: 4 * count,
-                    align: align.min(4 << count.trailing_zeros()),
-                    cells,
-                };
-                self.emit(Def::Copy(Box::new(copy)), Type::Void);
-            }
-            6 | 7 => self.call(),
-            kind => {
-                let (address, offset, ty) = self.cell();
-                let is_retyped = kind == 8 && self.choose.chance(50);
-                let ty = if is_retyped {
-                    self.choose.pick(&[Type::Bool, self.word(), Type::Ptr])
-                } else {
-                    ty
-                };
-                let depth = self.choose.pick(&[0, 1, 1, 2]);
-                let value = self.value(ty, depth);
-                self.emit(Def::Store { address, offset, value }, Type::Void);
-                if is_retyped {
-                    let loaded = self.emit(Def::Load { address, offset }, ty);
-                    self.print(loaded);
-                    let value = self.value(Type::I32, 0);
-                    self.emit(
-                        Def::Fill { address, value, count: (offset.max(0) as u32) / 4 + 2 },
-                        Type::Void,
-                    );
-                }
-            }
-        }
-    }
-
-    fn call(&mut self) {
-        let first = self.choose.chance(60).then_some(0);
-        let id =
-            FuncId::new(first.unwrap_or_else(|| self.choose.index(self.module.functions.len())));
-        let callee = &self.module.functions[id];
-        let args = callee.params().iter().map(|&param| self.value(callee.ty(param), 0)).collect();
-        let second = callee.results.get(1).map(|&ty| self.function.create(Def::SecondResult, ty));
-        let call = Call { callee: Callee::Function(id), args, second };
-        let result = self
-            .emit(Def::Call(Box::new(call)), callee.results.first().copied().unwrap_or(Type::Void));
-        self.available.extend(second);
-        if !callee.results.is_empty() && self.choose.chance(50) {
-            self.print(result);
-        }
     }
 }

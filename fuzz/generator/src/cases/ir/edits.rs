@@ -8,8 +8,8 @@ use rxc::ir::{Block, Builtin, Def, Edge, FuncId, Function, Module, Op, Terminato
 use std::mem::take;
 
 /// An edit in progress: the cursor stands at the end of the first half.
-struct Cut<'a, 'b> {
-    at: Cursor<'a, 'b>,
+pub(super) struct Cut<'a, 'b> {
+    pub at: Cursor<'a, 'b>,
     /// The second half.
     rest: Vec<Value>,
     end: Terminator,
@@ -21,11 +21,11 @@ type Edit = fn(&mut Cut) -> Option<()>;
 const EDITS: [(u32, Edit); 11] = [
     (24, effect),
     (12, other_operand),
-    (7, other_attribute),
+    (9, other_attribute),
     (3, delete),
-    (5, repeat),
+    (10, repeat),
     (10, diamond),
-    (13, counted_loop),
+    (15, super::loops::counted),
     (7, jump),
     (4, leave),
     (4, parameter),
@@ -74,7 +74,7 @@ fn available(function: &mut Function, block: Block, position: usize) -> Vec<Valu
 
 impl Cut<'_, '_> {
     /// Makes a new value matter: it takes the place of a later operand, or is printed.
-    fn consume(&mut self, value: Value) {
+    pub fn consume(&mut self, value: Value) {
         let ty = self.at.function.ty(value);
         if !(self.at.choose.chance(50) && self.replace_operand(Some(ty), |_, _| value).is_some()) {
             self.at.print(value);
@@ -106,7 +106,7 @@ impl Cut<'_, '_> {
     }
 
     /// Ends the cursor's block, and goes on in `next`.
-    fn go_on(&mut self, end: Terminator, next: Block) {
+    pub fn go_on(&mut self, end: Terminator, next: Block) {
         self.at.function[self.at.block].end = end;
         self.at.block = next;
     }
@@ -116,20 +116,20 @@ impl Cut<'_, '_> {
         self.go_on(Terminator::Branch(condition, edges), next);
     }
 
-    fn add_param(&mut self, block: Block, ty: Type) -> Value {
+    pub fn add_param(&mut self, block: Block, ty: Type) -> Value {
         let param = self.at.function.add_param(block, ty);
         self.at.available.push(param);
         param
     }
 
-    fn any_type(&mut self) -> Type {
+    pub fn any_type(&mut self) -> Type {
         self.at.choose.pick(&[Type::I32, Type::I32, self.at.word(), Type::Bool, Type::Ptr])
     }
 }
 
 fn effect(cut: &mut Cut) -> Option<()> {
     cut.at.effect();
-    Some(())
+    if cut.at.choose.chance(25) { repeat(cut) } else { Some(()) }
 }
 
 fn other_operand(cut: &mut Cut) -> Option<()> {
@@ -148,7 +148,13 @@ fn other_operand(cut: &mut Cut) -> Option<()> {
 fn other_attribute(cut: &mut Cut) -> Option<()> {
     let choose = &mut *cut.at.choose;
     let step = choose.pick(&[1, -1]);
-    match &mut cut.at.function[*cut.rest.first()?] {
+    // In lowered code, most instructions only fetch or set a variable.
+    let is_plain = |it: &Value| {
+        matches!(cut.at.function[*it], Def::Load { .. } | Def::Store { .. } | Def::Call(_))
+    };
+    let skips = choose.chance(70);
+    let inst = *cut.rest.iter().find(|it| !(skips && is_plain(it)))?;
+    match &mut cut.at.function[inst] {
         Def::Op(op, args) if op.arity() == 2 && choose.chance(25) => {
             *args = [args[1], args[0], args[1]]
         }
@@ -179,21 +185,30 @@ fn delete(cut: &mut Cut) -> Option<()> {
     Some(())
 }
 
-/// Runs an earlier instruction again.
+/// Runs the last few instructions again: as they are, a cell further, or on another operand.
 fn repeat(cut: &mut Cut) -> Option<()> {
-    let function = &cut.at.function;
-    let is_inst = |it: &Value| {
-        let def = &function[*it];
-        !def.is_floating()
-            && !matches!(def, Def::Param | Def::SecondResult)
-            && function.second_result(*it).is_none()
-    };
-    let earlier: Vec<Value> = cut.at.available.iter().copied().filter(is_inst).collect();
-    let inst = *cut.at.choose.among(&earlier[earlier.len().saturating_sub(10)..])?;
-    let ty = function.ty(inst);
-    let again = cut.at.emit(function[inst].clone(), ty);
-    if ty != Type::Void {
-        cut.consume(again);
+    let at = &mut cut.at;
+    let insts = &at.function[at.block].insts;
+    let run = insts[insts.len().saturating_sub(at.choose.pick(&[1, 1, 2, 2, 3, 5]))..].to_vec();
+    let (shift, mut images, mut operands) =
+        (at.choose.pick(&[0, 0, 4, 4, 4, -4]), Vec::new(), Vec::new());
+    run.iter().for_each(|&inst| at.function[inst].each_operand(|it| operands.push(it)));
+    if let Some(&old) = at.choose.among(&operands).filter(|_| at.choose.chance(40)) {
+        images.push((old, at.value(at.function.ty(old), 0)));
+    }
+    let mut last = None;
+    for inst in
+        run.into_iter().filter(|&it| at.function.second_result(it).is_none()).collect::<Vec<_>>()
+    {
+        let mut def = at.function[inst].clone();
+        def.map_operands(|old| images.iter().find(|it| it.0 == old).map_or(old, |it| it.1));
+        if let Def::Load { offset, .. } | Def::Store { offset, .. } = &mut def {
+            *offset = offset.checked_add(shift)?;
+        }
+        images.push((inst, *last.insert(at.emit(def, at.function.ty(inst)))));
+    }
+    if cut.at.function.ty(last?) != Type::Void {
+        cut.consume(last?);
     }
     Some(())
 }
@@ -219,59 +234,6 @@ fn diamond(cut: &mut Cut) -> Option<()> {
     cut.branch(condition, edges, join);
     let chosen = cut.add_param(join, ty);
     cut.consume(chosen);
-    Some(())
-}
-
-/// A loop with a counter, a pointer that walks and a value that is carried around.
-fn counted_loop(cut: &mut Cut) -> Option<()> {
-    let (ty, word, carried) = (cut.at.int_type(), cut.at.word(), cut.any_type());
-    let at = &mut cut.at;
-    let small = |at: &mut Cursor, options| {
-        if at.choose.chance(35) { at.existing(ty) } else { at.number(ty, options) }
-    };
-    let mut ends = [small(at, &[0, 0, 0, 1]), small(at, &[1, 2, 3, 4, 4, 6, 7, 8])];
-    let direction = at.choose.pick(&[1, 1, 1, -1]);
-    ends.rotate_left(usize::from(direction < 0));
-    let step = at.number(ty, &[direction, direction, direction, 2 * direction]);
-    let (base, stride) = (at.value(Type::Ptr, 1), at.number(word, &[4, 4, 4, 4, 8, -4, 0]));
-    let first = [at.value(carried, 0), ends[0], base];
-    let [header, exit] = [(); 2].map(|()| at.function.add_block());
-    cut.go_on(Terminator::Jump(Edge::new(header, &first)), header);
-    let [kept, counter, pointer] = [carried, ty, Type::Ptr].map(|ty| cut.add_param(header, ty));
-
-    let op =
-        cut.at.choose.pick(&[Op::Slt, Op::Slt, Op::Ult, Op::Ult, Op::Ne, Op::Ne, Op::Sle, Op::Ule]);
-    let test = |cut: &mut Cut, counter, onward: Edge, next| {
-        let args = if direction < 0 { [ends[1], counter] } else { [counter, ends[1]] };
-        let goes_on = cut.at.op(op, &args, Type::Bool);
-        cut.go_on(Terminator::Branch(goes_on, [onward, Edge::new(exit, &[])]), next);
-    };
-    let tests_first = cut.at.choose.chance(45);
-    if tests_first {
-        let body = cut.at.function.add_block();
-        test(cut, counter, Edge::new(body, &[]), body);
-    }
-    let known = cut.at.available.len();
-    for _ in 0..cut.at.choose.pick(&[0, 1, 1, 1, 2]) {
-        cut.at.effect();
-    }
-    let next = [
-        cut.at.value(carried, 2),
-        cut.at.op(Op::Add, &[counter, step], ty),
-        cut.at.emit(Def::Offset([pointer, stride]), Type::Ptr),
-    ];
-    if tests_first {
-        cut.go_on(Terminator::Jump(Edge::new(header, &next)), exit);
-        cut.at.available.truncate(known);
-    } else {
-        let tested = cut.at.choose.pick(&[next[1], next[1], next[1], counter]);
-        test(cut, tested, Edge::new(header, &next), exit);
-    }
-    if cut.at.choose.chance(60) {
-        let last =
-            cut.at.choose.pick(&[kept, kept, counter, if tests_first { kept } else { next[0] }]);
-        cut.consume(last);
-    }
     Some(())
 }
 

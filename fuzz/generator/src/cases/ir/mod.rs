@@ -3,6 +3,8 @@
 
 mod cursor;
 mod edits;
+mod effects;
+mod loops;
 mod rules;
 
 pub(super) use rules::{planted, rule_instances};
@@ -17,6 +19,9 @@ use rxc::target::Target;
 /// `g` and `f` grow. `main` lets the input decide what their pointers alias, and prints all.
 const SKELETON: &str = include_str!("skeleton.ir");
 
+/// A function that ends the program if its argument is true.
+const STOP: &str = "stop.if";
+
 /// The text of `module` after one edit. It may be ill formed, or fault.
 pub(super) fn edit(
     choose: &mut Choices,
@@ -25,9 +30,29 @@ pub(super) fn edit(
 ) -> Option<String> {
     let weight = |it: &ir::Function| it.size() as u32 * if it.name == "main" { 1 } else { 5 };
     let id = FuncId::new(choose.weighted(module.functions.iter().map(weight))?);
-    let mut module = module.clone();
+    let mut module = with_stop(module.clone());
     module.functions[id] = edits::edited(choose, &module, id, shapes)?;
-    ir::check(&module).is_ok().then(|| module.to_string())
+    ir::check(&module).is_ok().then(|| text_of(module))
+}
+
+/// Adds [`STOP`]. Rx can end a program only at the end of `main`, and IR in any call.
+fn with_stop(mut module: Module) -> Module {
+    if module.find(STOP).is_none() {
+        let text = format!(
+            "rxir 1 rv32\nfn {STOP}(c: bool) {{\nbranch c, end, on\nend:\nbuiltin exit(3i32)\njump on\non:\nreturn\n}}"
+        );
+        module.functions.extend(ir::parse(&text).expect("it parses").functions);
+    }
+    module
+}
+
+fn text_of(mut module: Module) -> String {
+    let last = module.functions.last_idx();
+    let is_called = module.functions.iter().any(|it| it.callees().any(|callee| callee == last));
+    if module.functions[last].name == STOP && !is_called {
+        module.functions.pop();
+    }
+    module.to_string()
 }
 
 /// A new program, and inputs for it.
@@ -38,10 +63,10 @@ pub(super) fn grow(
 ) -> (String, Vec<Vec<u8>>) {
     let word = target.xlen.word().name();
     let text = SKELETON.replace("rv64", &format!("rv{}", target.xlen.bits())).replace("i64", word);
-    let mut module = ir::parse(&text).expect("the skeleton parses");
+    let mut module = with_stop(ir::parse(&text).expect("the skeleton parses"));
     let mut inputs: Vec<Vec<u8>> = (0..INPUTS).map(|_| inputs::fresh(choose, &[])).collect();
-    for _ in 0..choose.between(3, 14) {
-        let id = FuncId::new(usize::from(choose.chance(85)));
+    for _ in 0..choose.between(2, 12) {
+        let id = FuncId::new(usize::from(choose.chance(88)));
         let Some(new) = edits::edited(choose, &module, id, shapes) else { continue };
         let old = std::mem::replace(&mut module.functions[id], new);
         let run = |input: &[u8], limits| run_ir(&module, input, limits);
@@ -49,5 +74,5 @@ pub(super) fn grow(
             module.functions[id] = old;
         }
     }
-    (module.to_string(), inputs)
+    (text_of(module), inputs)
 }

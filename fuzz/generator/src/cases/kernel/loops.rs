@@ -17,6 +17,8 @@ pub(super) struct Header {
     is_far: bool,
     /// Where the test stands, and how it is written.
     form: u32,
+    /// Whether the body does little but move elements.
+    is_sweep: bool,
 }
 
 /// A loop that is running.
@@ -73,7 +75,8 @@ impl Kernel<'_, '_> {
         }
         let Ty::Array(_, length) = self.array else { unreachable!("it is an array") };
         let outer = self.choose.recent(&self.body.scope.loops).map(|it| cast(it.typed(), int));
-        let high = match (self.choose.below(12), outer.clone()) {
+        let is_sweep = self.indulges("sweeps", 25);
+        let high = match (self.choose.below(if is_sweep { 24 } else { 12 }), outer.clone()) {
             (0, Some(outer)) => outer,
             (0..=4, _) => self.scalar_variable(int),
             (5, _) => self.value(&Ty::Int(int), 1),
@@ -103,6 +106,7 @@ impl Kernel<'_, '_> {
             steps_first,
             is_far: false,
             form,
+            is_sweep,
         }
     }
 
@@ -132,7 +136,17 @@ impl Kernel<'_, '_> {
             2 => self.choose.pick(&["*= 2", ">>= 1"]).to_owned(),
             _ => format!("{}= {stride}", if direction > 0 { '+' } else { '-' }),
         };
-        Header { int, start, comparison, bound, step, steps_first: false, is_far: true, form }
+        Header {
+            int,
+            start,
+            comparison,
+            bound,
+            step,
+            steps_first: false,
+            is_far: true,
+            form,
+            is_sweep: false,
+        }
     }
 
     /// The loop, and its counter.
@@ -156,7 +170,10 @@ impl Kernel<'_, '_> {
         let (body, places) = self.scoped(|it| {
             let counter = Counter { name: name.clone(), int: *int, index, step: after.clone() };
             it.body.scope.loops.push(counter);
-            (it.statements(3), it.body.scope.places.split_off(outer))
+            (
+                if header.is_sweep { it.sweep() } else { it.statements(3) },
+                it.body.scope.places.split_off(outer),
+            )
         });
         // What the loop touched is what the code after it should touch.
         let lasting = places

@@ -4,6 +4,7 @@
 //! as a local. A caller finds the arguments among its own few, so references often alias. `main`
 //! reads its variables from the input, and prints them all.
 
+mod echo;
 mod loops;
 mod statements;
 mod values;
@@ -171,14 +172,15 @@ impl Kernel<'_, '_> {
             let length = self.choose.chance(15).then(|| self.choose.between(1, 5));
             self.fields.push(length.map_or(field.clone(), |it| Ty::Array(Box::new(field), it)));
         }
-        let element = match self.choose.below(10) {
+        let element = match self.choose.below(8) {
             0 => Ty::Record,
             1 => Ty::Array(Box::new(self.scalar_type()), self.choose.between(2, 4)),
             _ => self.scalar_type(),
         };
         let length = match self.choose.below(16) {
-            _ if !matches!(element, Ty::Int(_) | Ty::Bool) => self.choose.between(2, 5),
-            0 | 1 => self.choose.between(11, 40),
+            _ if !matches!(element, Ty::Int(_) | Ty::Bool) => self.choose.between(2, 6),
+            0..=3 => self.choose.between(11, 20),
+            4 => self.choose.between(21, 70),
             _ => self.choose.between(2, 10),
         };
         self.array = Ty::Array(Box::new(element), length);
@@ -213,7 +215,7 @@ impl Kernel<'_, '_> {
         let result = result.or_else(|| self.choose.chance(60).then(|| self.any_type()));
         let body = Body::new(self.name('f'), result.clone(), self.body.depth + 1);
         let caller = std::mem::replace(&mut self.body, body);
-        let is_recursive = self.indulges("recursion", 7);
+        let is_recursive = self.indulges("recursion", 9);
         let most = if self.body.depth == 1 { 8 } else { self.choose.pick(&[0, 0, 1, 1, 2]) };
         let mut text = if is_recursive { self.recursion() } else { self.statements(most) };
         if !is_recursive {

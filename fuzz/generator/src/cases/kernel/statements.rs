@@ -47,7 +47,9 @@ impl Kernel<'_, '_> {
                 let text = self.value(&ty, 1);
                 self.show(&Typed { text, ty })
             }
-            5 if let Some(text) = self.choose.recent(&self.body.scope.statements) => text.clone(),
+            5 if let Some(text) = self.choose.recent(&self.body.scope.statements).cloned() => {
+                self.echo(&text)
+            }
             6 => {
                 let callee = self.callee(None);
                 self.call_statement(&callee)
@@ -72,13 +74,53 @@ impl Kernel<'_, '_> {
             }
         };
         self.body.scope.statements.push(text.clone());
-        text
+        if self.indulges("echoes", 14) { format!("{text}{}", self.echo(&text)) } else { text }
     }
 
     fn assignment(&mut self, ty: &Ty) -> String {
         let Typed { text, ty } = self.place(ty, false);
         let depth = self.choose.pick(&[0, 0, 1, 1, 2]);
         format!("{text} = {};\n", self.value(&ty, depth))
+    }
+
+    /// The body of a loop that mostly sets or copies elements, or parts of them.
+    pub(super) fn sweep(&mut self) -> String {
+        let array = self.array.clone();
+        let whole = self.place(&array, true);
+        let Ty::Array(element, _) = &array else { unreachable!("it is an array") };
+        let ty =
+            if self.choose.chance(25) { (**element).clone() } else { self.scalar_within(element) };
+        let target = self.part(whole, &|it| *it == ty).text;
+        let value = match (&ty, self.choose.below(8)) {
+            (_, 0..=3) => {
+                let source = self.place(&array, true);
+                self.part(source, &|it| *it == ty).text
+            }
+            (&Ty::Int(int), 4) => self.number(int, 0),
+            (&Ty::Int(int), 5) => self.scalar_variable(int),
+            (&Ty::Int(int), 6) => self.constant(int),
+            _ => self.initial(&ty, false),
+        };
+        let mut statements = vec![format!("{target} = {value};\n")];
+        for _ in 0..self.choose.pick(&[0, 0, 0, 1, 1, 2]) {
+            let other = match self.choose.chance(60) {
+                true => self.echo(&statements[0]),
+                false => self.scoped(|it| it.statements(1)),
+            };
+            statements.insert(self.choose.index(statements.len() + 1), other);
+        }
+        statements.concat()
+    }
+
+    fn scalar_within(&mut self, ty: &Ty) -> Ty {
+        match ty {
+            Ty::Array(element, _) => self.scalar_within(element),
+            Ty::Record => {
+                let field = self.fields[self.choose.index(self.fields.len())].clone();
+                self.scalar_within(&field)
+            }
+            scalar => scalar.clone(),
+        }
     }
 
     fn variable(&mut self) -> String {
@@ -123,12 +165,15 @@ impl Kernel<'_, '_> {
     }
 
     fn conditional(&mut self) -> String {
-        let mut text = format!("if ({}) {{\n{}}}", self.condition(1), self.block());
+        let (condition, first) = (self.condition(1), self.block());
+        let mut text = format!("if ({condition}) {{\n{first}}}");
         if self.choose.chance(12) {
             text += &format!(" else if ({}) {{\n{}}}", self.condition(1), self.block());
         }
         if self.choose.chance(40) {
-            text += &format!(" else {{\n{}}}", self.block());
+            let other =
+                if self.indulges("twin arms", 25) { self.echo(&first) } else { self.block() };
+            text += &format!(" else {{\n{other}}}");
         }
         text + "\n"
     }

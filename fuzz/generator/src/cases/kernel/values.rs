@@ -20,7 +20,7 @@ impl Kernel<'_, '_> {
         // The counters of loops that are running are read through `Counter`.
         roots.retain(|it| self.body.scope.loops.iter().all(|counter| counter.name != it.text));
         let novelty = [100, 55, 35, 18, 8].get(roots.len()).copied().unwrap_or(3);
-        let mut place = match self.choose.among(&roots).filter(|_| !self.choose.chance(novelty)) {
+        let root = match self.choose.among(&roots).filter(|_| !self.choose.chance(novelty)) {
             Some(&root) => root.clone(),
             None => {
                 let weights = if self.body.scope.loops.is_empty() { [9, 5] } else { [5, 9] };
@@ -30,6 +30,11 @@ impl Kernel<'_, '_> {
                 self.new_variable(whole.unwrap_or(ty.clone()))
             }
         };
+        self.part(root, &fits)
+    }
+
+    /// The outermost part of `place` whose type fits.
+    pub(super) fn part(&mut self, mut place: Typed, fits: &impl Fn(&Ty) -> bool) -> Typed {
         while !fits(&place.ty) {
             place = match place.ty {
                 Ty::Array(element, length) => {
@@ -37,7 +42,7 @@ impl Kernel<'_, '_> {
                 }
                 _ => {
                     let mut fields = self.choose.rotation(self.fields.len());
-                    let nth = fields.find(|&it| self.holds(&self.fields[it], &fits)).unwrap_or(0);
+                    let nth = fields.find(|&it| self.holds(&self.fields[it], fits)).unwrap_or(0);
                     Typed { text: format!("{}.m{nth}", place.text), ty: self.fields[nth].clone() }
                 }
             };
@@ -121,7 +126,8 @@ impl Kernel<'_, '_> {
         let earlier: Vec<&Typed> =
             self.body.scope.values.iter().filter(|it| it.ty == *ty).collect();
         if let Some(&value) = self.choose.recent(&earlier).filter(|_| self.choose.chance(18)) {
-            return value.text.clone();
+            let text = value.text.clone();
+            return if self.choose.chance(30) { self.echo(&text) } else { text };
         }
         let text = match ty {
             _ if depth > 0 && self.body.depth < 3 && self.indulges("calls", 6) => {
@@ -156,7 +162,7 @@ impl Kernel<'_, '_> {
         let counter = self.choose.recent(&self.body.scope.loops).map(|it| it.typed());
         let counters = if counter.is_some() { 8 } else { 0 };
         match (
-            self.option(&[24, 4, counters, deeper(30), deeper(2), deeper(2), deeper(1)]),
+            self.option(&[24, 4, counters, deeper(30), deeper(2), deeper(2), deeper(3), deeper(1)]),
             counter,
         ) {
             (1, _) => self.constant(int),
@@ -170,7 +176,12 @@ impl Kernel<'_, '_> {
                 cast(Typed { text: self.value(&other, depth - 1), ty: other }, int)
             }
             (5, _) => format!("(({}) as {})", self.condition(depth - 1), int.name()),
-            (6, _) => format!("(!{})", self.value(&ty, depth - 1)),
+            (6, _) => {
+                let negates =
+                    matches!(int, IntType::I32 | IntType::Isize) && self.choose.chance(50);
+                format!("({}{})", if negates { '-' } else { '!' }, self.value(&ty, depth - 1))
+            }
+            (7, _) => format!("({})", self.initial(&ty, true)),
             _ => cast(self.place(&ty, false), int),
         }
     }
@@ -183,10 +194,10 @@ impl Kernel<'_, '_> {
     /// `one` and another operand under some operator.
     pub(super) fn combined(&mut self, int: IntType, one: String, depth: u32) -> String {
         let operator = self.operator();
-        let other = if self.choose.chance(45) {
-            self.constant(int)
-        } else {
-            self.value(&Ty::Int(int), depth)
+        let other = match self.indulges("twin operands", 10) {
+            true => self.echo(&one),
+            false if self.choose.chance(45) => self.constant(int),
+            false => self.value(&Ty::Int(int), depth),
         };
         let (left, right) = if self.choose.chance(20) { (other, one) } else { (one, other) };
         format!("({left} {operator} {right})")
@@ -201,8 +212,9 @@ impl Kernel<'_, '_> {
         match self.option(&[24, 4, deeper(5), deeper(1), 5]) {
             1 => self.place(&Ty::Bool, true).text,
             2 => {
-                let operator =
-                    self.choose.pick(&["&&", "&&", "&&", "||", "||", "&", "|", "==", "^"]);
+                let operator = self
+                    .choose
+                    .pick(&["&&", "&&", "&&", "||", "||", "&", "|", "==", "^", "<", ">="]);
                 format!(
                     "({}) {operator} ({})",
                     self.condition(depth - 1),
@@ -210,15 +222,18 @@ impl Kernel<'_, '_> {
                 )
             }
             3 => format!("!({})", self.condition(depth - 1)),
-            4 if let Some(earlier) = earlier => earlier,
+            4 if let Some(earlier) = earlier => self.echo(&earlier),
             _ => {
                 let int = self.int_type();
                 let depth = depth.min(self.choose.pick(&[0, 0, 1]));
                 let left = Typed { text: self.value(&Ty::Int(int), depth), ty: Ty::Int(int) };
                 // What was tested is what later code should use, or test again.
                 self.body.scope.values.push(left.clone());
-                let right =
-                    if self.choose.chance(60) { self.constant(int) } else { self.integer(int, 0) };
+                let right = match self.indulges("twin operands", 6) {
+                    true => self.echo(&left.text),
+                    false if self.choose.chance(60) => self.constant(int),
+                    false => self.integer(int, 0),
+                };
                 let operator = self.choose.pick(&COMPARISONS);
                 let (left, right) =
                     if self.choose.chance(12) { (right, left.text) } else { (left.text, right) };
