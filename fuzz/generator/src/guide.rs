@@ -12,6 +12,9 @@ const MOST_KEPT: usize = 96;
 /// How many programs owe nothing to those that are kept. Mutants alone would soon be all alike.
 const FRESH_PERCENT: u32 = 30;
 
+/// What the kit does for any loop pass, before that has looked at anything.
+const PREPARATION: &str = "add preheader";
+
 /// The pass or the rule under test, by its name.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Focus {
@@ -46,6 +49,7 @@ impl Focus {
         let (mut signal, mut others) = (Signal::default(), BTreeSet::new());
         for step in steps.iter().copied().chain(selected) {
             let is_own = match (self, step.action) {
+                (_, Action::Named(PREPARATION)) => false,
                 (Focus::Pass(name), _) => step.pass == name,
                 (Focus::Rule(name), Action::Rule(rule)) => rules[rule].name == *name,
                 (Focus::Rule(_), Action::Named(_)) => false,
@@ -162,6 +166,19 @@ impl<T> Kept<T> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_loop_pass_that_only_adds_preheaders_has_not_fired() {
+        let text = "rxir 1 rv32\nfn f(c: bool) {\nbranch c, top, end\ntop:\nbranch c, top, end\nend:\nreturn\n}";
+        let (mut module, rules) = (rxc::ir::parse(text).unwrap(), RuleSet::empty());
+        let context = &mut rxc::context::Context::new(rxc::target::Target::RV32IM, &rules);
+        rxc::opt::Pipeline::from_names("licm")
+            .unwrap()
+            .run_ir(&mut module, context, &mut ())
+            .unwrap();
+        assert!(!context.steps().is_empty());
+        assert!(!Focus::Pass("licm".into()).signal(context.steps(), &[], &rules).has_fired());
+    }
 
     #[test]
     fn it_keeps_what_fired_or_just_declined_and_nothing_else() {

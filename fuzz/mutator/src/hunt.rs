@@ -123,7 +123,7 @@ impl Hunt<'_> {
 
     fn settle_harmful(&mut self, mutant: &Mutant) -> Result<()> {
         if !self.alone(mutant, self.arguments.seconds, EDITIONS.len())? {
-            self.table.enter(mutant, Fate::Missed("a longer campaign"));
+            self.table.enter(mutant, Fate::Missed("another campaign"));
         }
         Ok(())
     }

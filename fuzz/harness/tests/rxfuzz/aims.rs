@@ -15,17 +15,17 @@ fn a_focus_makes_a_rare_pass_fire_more_whatever_the_jobs_and_the_breaks() {
         here.rxfuzz(&format!("run --seed 3 --count 400 {options} --out {out}"), 0);
         here.summary(out)
     };
-    let (plain, aimed) = (run("", "plain"), run("--focus promote --jobs 1", "one"));
-    let fired = |summary: &serde_json::Value| summary["passes"]["promote"].as_u64().unwrap();
+    let (plain, aimed) = (run("", "plain"), run("--focus tail-recursion --jobs 1", "one"));
+    let fired = |summary: &serde_json::Value| summary["passes"]["tail-recursion"].as_u64().unwrap();
     assert!(fired(&aimed) > 3 * fired(&plain), "{} against {}", fired(&aimed), fired(&plain));
     assert!(aimed["focus"]["declined"].as_u64() > Some(0));
 
     // A finished shorter campaign is the longer one as it was when it got that far.
-    here.rxfuzz("run --seed 3 --count 150 --focus promote --jobs 3 --out three", 0);
+    here.rxfuzz("run --seed 3 --count 150 --focus tail-recursion --jobs 3 --out three", 0);
     let mut cut = here.summary("three");
     (cut["complete"], cut["campaign"]["count"]) = (false.into(), 400.into());
     here.write("three/summary.json", cut.to_string());
-    let command = "run --seed 3 --count 400 --focus promote --jobs 3 --out three";
+    let command = "run --seed 3 --count 400 --focus tail-recursion --jobs 3 --out three";
     assert_has(&here.rxfuzz(command, 0).notes, "resuming after 150");
     for key in ["focus", "tokens", "passes"] {
         assert_eq!(here.summary("three")[key], aimed[key]);
