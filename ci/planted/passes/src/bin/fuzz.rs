@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    rxfuzz::main_with_passes(outside_passes::PASSES)
+}

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    rxverify::main_with_passes(outside_passes::PASSES)
+}
