@@ -25,6 +25,7 @@ mod kernel;
 mod memory;
 mod meter;
 mod process;
+pub mod reimu;
 
 pub use elf::{Executable, LoadError};
 pub use fault::{Fault, Trap};

@@ -2,8 +2,9 @@
 
 use anyhow::anyhow;
 use clap::{CommandFactory, Parser};
+use rxemu::reimu::{Limits, Program};
 use rxemu::{Executable, Fault, Isa, Options, Stats, Streams, Trap};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -11,6 +12,7 @@ const EXAMPLES: &str = "\
 Examples:
   rxemu a.out < input.txt
   rxemu a.out --isa rv32im --limit 1000000 --stats
+  rxemu --reimu program.s,runtime.s --stats < input.txt
 
 Exit status: the program's own; 125 after a fault or a limit; 2 if the file cannot be run.";
 
@@ -19,8 +21,12 @@ Exit status: the program's own; 125 after a fault or a limit; 2 if the file cann
 #[command(version, after_help = EXAMPLES)]
 struct Arguments {
     /// The executable
-    #[arg(required_unless_present = "completions")]
+    #[arg(required_unless_present_any = ["completions", "reimu"])]
     exe: Option<PathBuf>,
+    /// Run these files of assembly as REIMU, the course's simulator, would. The status is then 0
+    /// whatever `main` returns
+    #[arg(long, value_name = "FILES", value_delimiter = ',', conflicts_with_all = ["exe", "isa"])]
+    reimu: Vec<PathBuf>,
     /// Reject instructions outside this ISA [default: every extension, at the file's width]
     #[arg(long)]
     isa: Option<Isa>,
@@ -43,7 +49,7 @@ fn main() -> ExitCode {
     let status = match (&arguments.exe, arguments.completions) {
         (Some(exe), _) => emulate(exe, &arguments),
         (None, Some(shell)) => print_completions(shell),
-        (None, None) => unreachable!("clap requires one of them"),
+        (None, None) => simulate(&arguments),
     };
     ExitCode::from(status.unwrap_or_else(|error| {
         report(&format!("rxemu: {error}"));
@@ -54,10 +60,42 @@ fn main() -> ExitCode {
 fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<u8> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Arguments::command(), "rxemu", &mut script);
-    match io::stdout().write_all(&script) {
+    print(&script).map(|()| 0)
+}
+
+/// A reader that has left is no error.
+fn print(bytes: &[u8]) -> anyhow::Result<()> {
+    match io::stdout().write_all(bytes) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(0),
+        _ => Ok(()),
     }
+}
+
+fn simulate(arguments: &Arguments) -> anyhow::Result<u8> {
+    let mut files = Vec::new();
+    for path in &arguments.reimu {
+        let name = path.display().to_string();
+        let bytes = std::fs::read(path).map_err(|error| anyhow!("{name}: {error}"))?;
+        files.push((name, String::from_utf8_lossy(&bytes).into_owned()));
+    }
+    let files: Vec<(&str, &str)> = files.iter().map(|(name, text)| (&**name, &**text)).collect();
+    let (program, mut input) = (Program::link(&files)?, Vec::new());
+    io::stdin().read_to_end(&mut input)?;
+    let [instructions, output] =
+        [arguments.limit, arguments.output_limit].map(|limit| limit.unwrap_or(u64::MAX));
+    let run = program.run(&input, Limits { instructions, output });
+    print(&run.output)?;
+    match run.end {
+        Ok(code) if arguments.stats => {
+            report(&format!("Exit code: {code}\nTotal cycles: {}", run.cycles))
+        }
+        Ok(_) => {}
+        Err(stop) => {
+            report(&format!("rxemu: {stop}"));
+            return Ok(125);
+        }
+    }
+    Ok(0)
 }
 
 fn emulate(exe: &Path, arguments: &Arguments) -> anyhow::Result<u8> {

@@ -96,7 +96,7 @@ impl Probe for Meter {
     }
 }
 
-fn cycles(op: Op) -> u64 {
+pub(crate) fn cycles(op: Op) -> u64 {
     use Op::*;
     match op {
         Lb | Lh | Lw | Ld | Lbu | Lhu | Lwu | Sb | Sh | Sw | Sd => 64,

@@ -2,3 +2,4 @@
 
 mod instructions;
 mod programs;
+mod reimu;
