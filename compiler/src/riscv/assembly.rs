@@ -59,6 +59,10 @@ impl Listing<'_> {
             writeln!(f, "\t.globl {name}")?;
         }
         writeln!(f, "\t.type {prefix}{name}, @function\n{prefix}{name}:")?;
+        if is_start && self.output == Output::Library {
+            let gp = "__global_pointer$";
+            writeln!(f, "\t.weak {gp}\n\tlui gp, %hi({gp})\n\taddi gp, gp, %lo({gp})")?;
+        }
         for at in piece.insts.clone() {
             self.inst(f, self.program.insts[at], self.program.size_at(at))?;
         }

@@ -6,13 +6,15 @@ use crate::target::Xlen;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Platform {
     Linux(Xlen),
+    /// Linux, under a program that another compiler has made.
+    Library(Xlen),
     /// The RV32 simulator of the course's judge.
     Reimu,
 }
 
 impl Platform {
     pub fn xlen(self) -> Xlen {
-        if let Platform::Linux(xlen) = self { xlen } else { Xlen::X32 }
+        if let Platform::Linux(xlen) | Platform::Library(xlen) = self { xlen } else { Xlen::X32 }
     }
 }
 

@@ -106,9 +106,10 @@ impl Program {
 
     /// The start-up code and the C interface of the runtime, with no `main`.
     pub(super) fn library(target: Target) -> Program {
-        let exported = Helper::all(target.xlen).filter(|helper| helper.c_name().is_some());
-        Program::empty(Platform::Linux(target.xlen), target, &IndexVec::new())
-            .link(exported.chain([Helper::start(target.xlen)]))
+        let platform = Platform::Library(target.xlen);
+        let exported = Helper::all_on(platform).filter(|helper| helper.c_name().is_some());
+        let start = Helper::start(target.xlen).on(platform);
+        Program::empty(platform, target, &IndexVec::new()).link(exported.chain(start))
     }
 
     fn empty(platform: Platform, target: Target, data: &IndexVec<DataId, Data>) -> Program {

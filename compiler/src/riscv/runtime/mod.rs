@@ -10,7 +10,7 @@ use super::platform::{Helper, Platform};
 use super::{Inst, Reg};
 use crate::ir::{BlockRoutine, Builtin, Op, Type};
 use crate::target::Xlen;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 
 const LINUX: &[&str] = &[
     include_str!("process.s"),
@@ -19,8 +19,10 @@ const LINUX: &[&str] = &[
     include_str!("text.s"),
     include_str!("blocks.s"),
     include_str!("arithmetic.s"),
-    include_str!("libc.s"),
 ];
+
+/// These come before `LINUX`, and of two routines with one name the first counts.
+const LIBRARY: &[&str] = &[include_str!("library.s"), include_str!("libc.s")];
 
 const REIMU: &[&str] =
     &[include_str!("reimu.s"), include_str!("heap.s"), include_str!("arithmetic.s")];
@@ -50,17 +52,13 @@ struct Body {
 
 impl Runtime {
     pub fn of(platform: Platform) -> &'static Runtime {
-        static RV32: LazyLock<Runtime> =
-            LazyLock::new(|| parse::survey(LINUX, Platform::Linux(Xlen::X32)));
-        static RV64: LazyLock<Runtime> =
-            LazyLock::new(|| parse::survey(LINUX, Platform::Linux(Xlen::X64)));
-        static SIMULATED: LazyLock<Runtime> =
-            LazyLock::new(|| parse::survey(REIMU, Platform::Reimu));
-        LazyLock::force(match platform {
-            Platform::Linux(Xlen::X32) => &RV32,
-            Platform::Linux(Xlen::X64) => &RV64,
-            Platform::Reimu => &SIMULATED,
-        })
+        static ALL: [OnceLock<Runtime>; 5] = [const { OnceLock::new() }; 5];
+        let (slot, sources): (usize, &[&[&str]]) = match platform {
+            Platform::Linux(xlen) => (usize::from(xlen == Xlen::X64), &[LINUX]),
+            Platform::Library(xlen) => (2 + usize::from(xlen == Xlen::X64), &[LIBRARY, LINUX]),
+            Platform::Reimu => (4, &[REIMU]),
+        };
+        ALL[slot].get_or_init(|| parse::survey(&sources.concat(), platform))
     }
 }
 
@@ -128,7 +126,7 @@ impl Helper {
         Helper::all_on(Platform::Linux(xlen))
     }
 
-    fn all_on(platform: Platform) -> impl Iterator<Item = Helper> {
+    pub(super) fn all_on(platform: Platform) -> impl Iterator<Item = Helper> {
         (0..Runtime::of(platform).routines.len() as u8).map(move |index| Helper { platform, index })
     }
 

@@ -55,8 +55,8 @@ impl Selector<'_> {
         moves
             <= match self.environment.platform {
                 Platform::Reimu => on_reimu,
-                Platform::Linux(_) if self.environment.optimize => on_linux,
-                Platform::Linux(_) => MOST_MOVES_UNOPTIMIZED,
+                _ if self.environment.optimize => on_linux,
+                _ => MOST_MOVES_UNOPTIMIZED,
             }
     }
 
