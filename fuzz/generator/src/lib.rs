@@ -32,7 +32,7 @@ mod variants;
 pub use arbitrary::Unstructured;
 pub use cases::{Case, Cases, is_ir, varied_inputs};
 use choices::Choices;
-pub use features::{Feature, Features, Probe, UnknownFeature};
+pub use features::{Feature, Features, Probe, Prohibition, Sample, UnknownFeature};
 use genome::Gene;
 pub use guide::{Focus, Guide, Kept, Signal};
 pub use program::{Invalid, Program};

@@ -5,9 +5,11 @@
 //! `getInt`, `printInt`, `printlnInt` and `exit(0)`.
 
 mod probes;
+mod samples;
 
 pub use probes::Probe;
 use rxc::Edition;
+pub use samples::{Prohibition, Sample};
 use std::fmt;
 use std::str::FromStr;
 
@@ -189,6 +191,11 @@ impl Features {
         self.iter().fold(Features::NONE, |kept, feature| {
             if kept.has_all(feature.requires()) { kept.with(feature) } else { kept }
         })
+    }
+
+    /// Whether the set holds each feature of `other`.
+    pub fn includes(self, other: Features) -> bool {
+        self.0 & other.0 == other.0
     }
 
     pub(crate) fn has_all(self, features: &[Feature]) -> bool {

@@ -28,12 +28,7 @@ impl Probe {
         if edition == Edition::E2025 {
             return self;
         }
-        let source = self
-            .source
-            .replace("    exit(0);\n", "")
-            .replace("getInt", "get_i32")
-            .replace("printlnInt", "println_i32");
-        Probe { source: format!("use rx::core::*;\n\n{source}"), ..self }
+        Probe { source: in_2026(&self.source), ..self }
     }
 
     /// A program whose `main` runs `body` with `x` read as 7.
@@ -43,6 +38,20 @@ impl Probe {
         let source = format!("{items}\n{main}\n").trim_start().to_owned();
         Probe { source, input: "7\n3\n5\n", output, exit_code: 0 }
     }
+}
+
+/// A source of 2025 with the builtins of 2026.
+pub(super) fn in_2026(source: &str) -> String {
+    let renamed = [
+        ("    exit(0);\n", ""),
+        (" exit(0);", ""),
+        ("getInt", "get_i32"),
+        ("printlnInt", "println_i32"),
+        ("printInt", "print_i32"),
+    ];
+    renamed
+        .iter()
+        .fold(format!("use rx::core::*;\n\n{source}"), |it, (old, new)| it.replace(old, new))
 }
 
 impl Feature {

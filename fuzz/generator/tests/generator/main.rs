@@ -10,4 +10,5 @@ mod health;
 mod reference;
 mod rules;
 mod rustc;
+mod samples;
 mod variants;

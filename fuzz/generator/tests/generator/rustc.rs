@@ -12,7 +12,7 @@ use std::process::{Command, Output};
 /// A source, its input, its output and its exit status.
 type Case = (String, Vec<u8>, Vec<u8>, u8);
 
-fn rustc(folder: &Path, source: &str, extra: &[&str]) -> Output {
+pub fn rustc(folder: &Path, source: &str, extra: &[&str]) -> Output {
     fs::write(folder.join("main.rs"), source).unwrap();
     let mut command = Command::new("rustc");
     command.args(["--edition", "2021", "-C", "overflow-checks=off", "main.rs"]).args(extra);
@@ -37,7 +37,7 @@ fn assert_runs(folder: &Path, argument: usize, (source, input, output, exit_code
 }
 
 /// Builds the cases as modules of one crate, which is far cheaper than one at a time.
-fn check_together(edition: Edition, cases: &[Case]) {
+pub fn check_together(edition: Edition, cases: &[Case]) {
     let folder = tempfile::tempdir().unwrap();
     let (mut modules, mut entries) = (String::new(), String::new());
     for (number, case) in cases.iter().enumerate() {
