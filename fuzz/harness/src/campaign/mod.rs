@@ -6,6 +6,7 @@
 
 mod folder;
 mod guidance;
+mod hunt;
 mod prepare;
 mod progress;
 mod shard;
@@ -27,8 +28,6 @@ use progress::Progress;
 use std::time::{Duration, Instant};
 
 const ROUND: Duration = Duration::from_secs(1);
-/// A subject's first programs are this small, since reducing one costs a hundred compilations.
-const FIRST_SUBJECT_SIZE: u64 = 200;
 
 pub(crate) struct Runner<'a> {
     pool: &'a Pool,
@@ -41,8 +40,6 @@ pub(crate) struct Runner<'a> {
     earlier_cpu_seconds: f64,
     /// The time limit of each step while reducing.
     patience: Duration,
-    /// How long the slowest reduction took.
-    longest_reduction: Duration,
     progress: Progress,
     guidance: Option<Guidance>,
 }
@@ -66,7 +63,6 @@ impl<'a> Runner<'a> {
             start: Instant::now().checked_sub(elapsed).unwrap_or_else(Instant::now),
             earlier_cpu_seconds: summary.cpu_seconds,
             patience,
-            longest_reduction: Duration::ZERO,
             progress: Progress::new(),
             guidance: None,
             summary,
@@ -86,12 +82,15 @@ impl<'a> Runner<'a> {
         self.guidance =
             Guidance::resume(self.pool.setup.focus.as_ref(), self.folder, &self.summary)?;
         self.save()?;
+        if let Some(subject) = &self.pool.setup.subject {
+            return self.hunt(subject, stop_at_first);
+        }
         if !self.summary.prepared {
             self.prepare()?;
         }
         self.finish_reductions()?;
         let is_done = |runner: &Runner| stop_at_first && runner.summary.new_findings() > 0;
-        while !is_done(self) && self.programs_left() > 0 && self.has_time_for_a_round() {
+        while !is_done(self) && self.programs_left() > 0 && !self.time_left().is_zero() {
             for (recipe, fuzzed) in self.round() {
                 if is_done(self) {
                     break;
@@ -123,19 +122,7 @@ impl<'a> Runner<'a> {
     fn recipe(&self, position: u64) -> Recipe {
         let shard = self.summary.shards[0];
         let index = shard.program_at(position);
-        let mut plan = self.summary.campaign.plan.clone();
-        let mut avoid = Vec::new();
-        if let Some(subject) = &self.pool.setup.subject {
-            plan.size =
-                plan.size.min((FIRST_SUBJECT_SIZE + index / 2).try_into().unwrap_or(u32::MAX));
-            let is_supported =
-                |it: &rxgen::Feature| !self.summary.unsupported.contains_key(it.name());
-            plan.features = plan.features.iter().filter(is_supported).collect();
-            // Steering depends on what came before, which a shard does not see.
-            if shard.count == 1 && subject.can_run() {
-                avoid.extend(self.summary.findings.iter().filter_map(|it| it.constructs.clone()));
-            }
-        }
+        let (plan, avoid) = (self.summary.campaign.plan.clone(), Vec::new());
         let parent = self.guidance.as_ref().and_then(|it| it.parent(position));
         Recipe { plan, index, avoid, parent }
     }
@@ -163,21 +150,8 @@ impl<'a> Runner<'a> {
         self.start.checked_add(Duration::try_from_secs_f64(seconds).ok()?)
     }
 
-    /// The time for new programs. A subject's failure is of little use until it is reduced, so
-    /// some of the time is kept for that.
     fn time_left(&self) -> Duration {
-        let Some(deadline) = self.deadline() else { return Duration::MAX };
-        let reserve = match self.pool.setup.subject {
-            Some(_) => self.longest_reduction.min((deadline - self.start) / 8),
-            None => Duration::ZERO,
-        };
-        deadline.saturating_duration_since(Instant::now() + reserve)
-    }
-
-    /// A slow subject gets one round even if its probes have used the time up.
-    fn has_time_for_a_round(&self) -> bool {
-        !self.time_left().is_zero()
-            || self.pool.setup.subject.is_some() && self.summary.position == 0
+        self.deadline().map_or(Duration::MAX, |end| end.saturating_duration_since(Instant::now()))
     }
 
     fn save(&mut self) -> Result<()> {

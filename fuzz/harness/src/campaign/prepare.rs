@@ -1,29 +1,18 @@
-//! What comes before the first program: probing a subject, and trying the known findings again.
+//! What comes before the first program: trying the known findings again.
 
 use super::Runner;
 use crate::findings::Ledger;
-use crate::subjects::Subject;
-use crate::trial::{Engine, Kind, Trial, Verdict};
+use crate::trial::{Trial, Verdict};
 use anyhow::Result;
 use rxc::opt::{PASSES, Pass};
-use rxgen::Feature;
 
 impl Runner<'_> {
-    /// Nothing is saved until all is done, so a campaign that resumes counts nothing twice.
     pub(super) fn prepare(&mut self) -> Result<()> {
-        self.summary.findings = Ledger::default();
-        self.summary.fixed.clear();
-        self.summary.unsupported.clear();
-        match &self.pool.setup.subject {
-            Some(subject) => self.probe_features(subject)?,
-            None => {
-                let rules = self.pool.setup.rule_set()?;
-                let idle = |name: &str| (name.to_owned(), 0);
-                self.summary.tally.rules = rules.iter().map(|rule| idle(&rule.name)).collect();
-                self.summary.tally.passes =
-                    PASSES.iter().map(|pass: &Pass| idle(pass.name)).collect();
-            }
-        }
+        self.forget_preparation();
+        let rules = self.pool.setup.rule_set()?;
+        let idle = |name: &str| (name.to_owned(), 0);
+        self.summary.tally.rules = rules.iter().map(|rule| idle(&rule.name)).collect();
+        self.summary.tally.passes = PASSES.iter().map(|pass: &Pass| idle(pass.name)).collect();
         if self.summary.shards[0].index == 1 {
             self.retry_known()?;
         }
@@ -32,35 +21,11 @@ impl Runner<'_> {
         self.save()
     }
 
-    /// A feature whose probe fails is left out. Unless the probe was merely rejected, it is also a
-    /// finding, which the first shard enters for all.
-    fn probe_features(&mut self, subject: &Subject) -> Result<()> {
-        let wanted = self.summary.campaign.plan.features;
-        let features: Vec<Feature> = wanted.iter().collect();
-        let probe = |number: u64| {
-            let probe = features[number as usize].probe(subject.edition);
-            let trial = Trial::of_probe(probe, Engine::Subject, subject.edition, subject.target);
-            self.pool.check(&trial).map(|checked| (trial, checked.verdict.into_failure()))
-        };
-        let results = self.pool.in_order(features.len() as u64, probe, Result::is_err);
-        let mut usable = wanted;
-        for (feature, result) in features.into_iter().zip(results) {
-            let (trial, failure) = result?;
-            if !feature.requires().iter().all(|&required| usable.has(required)) {
-                usable = usable.without(feature);
-            } else if let Some(failure) = failure {
-                usable = usable.without(feature);
-                let reason = format!("{}: {}", failure.kind(), failure.symptom.detail);
-                self.summary.unsupported.insert(feature.name().to_owned(), reason);
-                let is_absent = failure.kind() == Kind::RejectsValid
-                    || failure.symptom.signature == Subject::EMPTY
-                    || (feature == Feature::ExitCode && failure.kind() == Kind::WrongOutput);
-                if !is_absent && self.summary.shards[0].index == 1 {
-                    self.triage(&trial, &failure, None)?;
-                }
-            }
-        }
-        Ok(())
+    /// An unfinished preparation is done again, so a campaign that resumes counts nothing twice.
+    pub(super) fn forget_preparation(&mut self) {
+        self.summary.findings = Ledger::default();
+        self.summary.fixed.clear();
+        self.summary.unsupported.clear();
     }
 
     /// A known finding is fixed only if its case passes, and not because no program came upon it.

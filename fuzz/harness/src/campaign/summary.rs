@@ -1,6 +1,7 @@
 //! `summary.json`: the result of a campaign, and also all that resuming it takes.
 
 use super::guidance::Focused;
+use super::hunt::Effort;
 use super::{Part, Shard};
 use crate::check::Tally;
 use crate::draw::Plan;
@@ -47,6 +48,9 @@ pub(crate) struct Summary {
     #[serde(flatten)]
     pub tally: Tally,
     pub timeline: Vec<Sample>,
+    /// Only for a subject.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effort: Option<Effort>,
     /// What `--focus` has reached.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub focus: Option<Focused>,
@@ -112,6 +116,7 @@ impl Summary {
             position: 0,
             tally: Tally::default(),
             timeline: Vec::new(),
+            effort: None,
             focus: None,
         }
     }
@@ -207,6 +212,7 @@ impl fmt::Display for Summary {
             )?;
         }
         self.focus.iter().try_for_each(|focus| writeln!(f, "{focus}"))?;
+        self.effort.iter().try_for_each(|effort| writeln!(f, "{effort}"))?;
         for (reason, count) in &tally.skipped {
             writeln!(f, "skipped {count} times: {reason}")?;
         }

@@ -3,7 +3,7 @@
 use super::Runner;
 use crate::cases::Case;
 use crate::draw::Recipe;
-use crate::findings::{Finding, Identity};
+use crate::findings::{Finding, Marks};
 use crate::reduce::{Diagnosis, diagnose};
 use crate::shrink_ir::shrink_ir;
 use crate::trial::{Failure, GENERATED_STEPS, Kind, Trial};
@@ -12,7 +12,7 @@ use rxc::target::Target;
 use std::time::{Duration, Instant};
 
 const REDUCTION_LIMIT: Duration = Duration::from_secs(120);
-/// How far a reduction on our own compiler may run past the campaign's end.
+/// How far a reduction may run past the campaign's end.
 const GRACE: Duration = Duration::from_secs(5);
 
 impl Runner<'_> {
@@ -26,9 +26,8 @@ impl Runner<'_> {
             return Ok(());
         }
         self.pool.confirm_reference(trial, failure)?;
-        let grace = if self.pool.setup.subject.is_some() { Duration::ZERO } else { GRACE };
         let limit = Instant::now() + REDUCTION_LIMIT;
-        let deadline = self.deadline().map_or(limit, |end| limit.min(end + grace));
+        let deadline = self.deadline().map_or(limit, |end| limit.min(end + GRACE));
         let (finding, diagnosis) = self.investigate(trial, failure, deadline)?;
         self.file(Finding { origin, ..finding }, trial, &diagnosis)
     }
@@ -73,18 +72,21 @@ impl Runner<'_> {
         self.progress.announce(format!("reducing {} in {}", failure.kind(), failure.culprit));
         let trial = &shrink_ir(self.pool, trial, failure, self.patience, deadline)?;
         let diagnosis = diagnose(self.pool, trial, failure, self.patience, deadline)?;
-        self.longest_reduction = self.longest_reduction.max(start.elapsed());
-        let (reduced, reduction_ended) = (&diagnosis.reduced, !self.pool.is_interrupted());
-        let unfinished = if reduction_ended { "unreduced code" } else { "code yet to be reduced" };
-        let Identity { culprit, constructs } = self.summary.findings.identify(
-            &diagnosis.failure,
-            &reduced.trial,
-            (!reduced.is_minimal).then_some(unfinished),
-        );
-        let failure = Failure { culprit, ..diagnosis.failure.clone() };
+        Ok((self.describe(&diagnosis, diagnosis.failure.culprit.clone(), start), diagnosis))
+    }
+
+    /// The finding of a failure whose reduction began at `start`.
+    pub(super) fn describe(
+        &self,
+        diagnosis: &Diagnosis,
+        culprit: String,
+        start: Instant,
+    ) -> Finding {
+        let (reduced, failure) =
+            (&diagnosis.reduced, Failure { culprit, ..diagnosis.failure.clone() });
         let id = Finding::id_of(&failure);
         let path = Case::from(&reduced.trial).path(&Finding::folder_of(&id).join("reduced.rx"));
-        let finding = Finding {
+        Finding {
             command: self.replayer.command(&self.folder.path.join(&path), &failure),
             known: self.known.contains(&id),
             id,
@@ -98,14 +100,19 @@ impl Runner<'_> {
             reduce_seconds: start.elapsed().as_secs_f64(),
             reduced_lines: reduced.trial.source.lines().count(),
             fully_reduced: reduced.is_minimal,
-            reduction_ended,
-            constructs,
+            reduction_ended: !self.pool.is_interrupted(),
+            constructs: None,
+            marks: Marks::default(),
             origin: None,
-        };
-        Ok((finding, diagnosis))
+        }
     }
 
-    fn file(&mut self, finding: Finding, original: &Trial, diagnosis: &Diagnosis) -> Result<()> {
+    pub(super) fn file(
+        &mut self,
+        finding: Finding,
+        original: &Trial,
+        diagnosis: &Diagnosis,
+    ) -> Result<()> {
         if self.summary.findings.get(&finding.id).is_none() {
             let Diagnosis { reduced, evidence, .. } = diagnosis;
             finding.write_folder(&self.folder.path, original, &reduced.trial, evidence)?;

@@ -104,7 +104,7 @@ impl Comparison<'_> {
                 answer
             }
             (Engine::Rustc, ..) => return self.ask_rustc(),
-            (Engine::Subject, ..) => return self.ask_subject(right),
+            (Engine::Subject, ..) => return self.ask_subject(),
             (Engine::Qemu, _, Some(code)) => match References::qemu_objection(code, trial.target) {
                 Some(objection) => return Ok(self.skip(objection)),
                 None => references()?.qemu(code, right)?,
@@ -171,18 +171,11 @@ impl Comparison<'_> {
         Ok(Some((answer, agreement)))
     }
 
-    fn ask_subject(&mut self, right: u8) -> Result<Option<Judged>, Halt> {
+    fn ask_subject(&mut self) -> Result<Option<Judged>, Halt> {
         let Comparison { checker, compiler: Compiler { trial, announcer, .. }, truth, .. } = *self;
         let Some(subject) = checker.subject else { return Ok(None) };
         announcer.enter(Engine::Subject, "subject", false);
-        let answer = if subject.can_run() {
-            subject.answer(trial, right, &checker.shell)?
-        } else {
-            let acceptance = subject.accepts(trial, &checker.shell)?;
-            acceptance.map_or_else(Answer::from, |()| truth.answer.clone())
-        };
-        let agreement = Engine::Subject.compare(&answer, &truth.answer, trial.edition);
-        Ok(Some((answer, agreement)))
+        Ok(Some(subject.answer(trial, &truth.answer, &checker.shell)?))
     }
 
     fn skip(&mut self, reason: &str) -> Option<Judged> {

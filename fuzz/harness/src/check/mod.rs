@@ -121,10 +121,10 @@ impl<'a> Checker<'a> {
             (Err(errors), Expect::Unknown) => Err(Halt::Unfit(errors.errors()[0].message.clone())),
             (Err(errors), _) => blamed(rejection(&errors, &trial.source)),
             (Ok(_), Expect::Rejected) => blamed(Symptom::new(Kind::AcceptsInvalid, "it compiles")),
-            (Ok(program), Expect::Compiles) => match self.subject_accepts(trial, announcer)? {
-                Some(acceptance) => {
-                    Ok(acceptance.map_err(|it| it.blaming(Engine::Subject, "subject"))?)
-                }
+            (Ok(program), Expect::Compiles) => match self.asked_subject(trial, announcer) {
+                Some(subject) => Ok(subject
+                    .accepts(trial, &self.shell)?
+                    .map_err(|it| it.blaming(Engine::Subject, "subject"))?),
                 None => compile_only(compiler, &program.into()),
             },
             (Ok(program), _) => compare(program.into(), notes),
@@ -137,28 +137,27 @@ impl<'a> Checker<'a> {
         announcer: Announcer,
         errors: &Diagnostics,
     ) -> Result<(), Halt> {
+        let Some(subject) = self.asked_subject(trial, announcer) else { return Ok(()) };
         let message = &errors.errors()[0].message;
+        let Err(symptom) = subject.rejects(trial, message, &self.shell)? else { return Ok(()) };
         let mistake: String = message.split('`').step_by(2).collect::<Vec<_>>().join("`_`");
-        let is_rejection = |kind| self.subject.is_some_and(|it| it.rejects_by(kind));
-        let symptom = match self.subject_accepts(trial, announcer)? {
-            Some(Ok(())) => Symptom::new(Kind::AcceptsInvalid, format!("it accepts: {message}")),
-            Some(Err(symptom)) if !is_rejection(symptom.kind) => symptom,
-            _ => return Ok(()),
+        let culprit = match symptom.kind {
+            Kind::AcceptsInvalid => format!("subject, on the mistake: {mistake}"),
+            _ => "subject, on invalid code".to_owned(),
         };
         // A program with a second mistake would show less.
-        let symptom = symptom.signed(errors.errors().len().to_string());
-        Err(symptom.blaming(Engine::Subject, format!("subject, on the mistake: {mistake}")).into())
+        let signature = if symptom.is_located() {
+            symptom.signature.clone()
+        } else {
+            errors.errors().len().to_string()
+        };
+        Err(symptom.signed(signature).blaming(Engine::Subject, culprit).into())
     }
 
     /// `None` if the trial is not for a subject.
-    fn subject_accepts(
-        &self,
-        trial: &Trial,
-        announcer: Announcer,
-    ) -> Result<Option<Result<(), Symptom>>> {
-        let subject = self.subject.filter(|_| trial.engines.contains(&Engine::Subject));
+    fn asked_subject(&self, trial: &Trial, announcer: Announcer) -> Option<&Subject> {
         announcer.enter(Engine::Subject, "subject", false);
-        subject.map(|subject| subject.accepts(trial, &self.shell)).transpose()
+        self.subject.filter(|_| trial.engines.contains(&Engine::Subject))
     }
 }
 

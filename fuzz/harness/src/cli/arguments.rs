@@ -13,7 +13,7 @@ Examples:
   rxfuzz run --time 5m --edition 2026
   rxfuzz run --focus licm --seeds my-cases
   rxfuzz run --subject mycc.toml --out mycc-findings
-  rxfuzz run --subject mycc/config.mk
+  rxfuzz run --subject .
   rxfuzz replay corpus --with rustc,qemu
   rxfuzz reduce failing.rx -o small.rx
   rxfuzz report shard-1 shard-2 --out report
@@ -56,6 +56,9 @@ pub(super) enum Command {
     /// Files a finding's reduced case as a regression test
     #[command(after_help = "Example: rxfuzz file rxfuzz-out/findings/3f2a91c0 negative_division")]
     File(File),
+    /// Writes a campaign's findings as tests in the course's layout
+    #[command(after_help = "Example: rxfuzz export mycc-findings --out testcases")]
+    Export(Export),
     /// Lists the features that programs can be generated without
     #[command(after_help = "Example: rxfuzz features")]
     Features,
@@ -191,6 +194,16 @@ pub(super) struct File {
 }
 
 #[derive(Args)]
+pub(super) struct Export {
+    /// The folder of a campaign or a report
+    #[arg(value_name = "DIR")]
+    pub folder: PathBuf,
+    /// The folder for the tests
+    #[arg(long, value_name = "DIR")]
+    pub out: PathBuf,
+}
+
+#[derive(Args)]
 pub(super) struct Programs {
     /// The seed that determines every program [default: random]
     #[arg(long)]
@@ -223,21 +236,23 @@ pub(super) struct Language {
 pub(super) struct Checks {
     #[command(flatten)]
     pub language: Language,
-    /// Test the compiler that this file describes, in place of ours
-    #[arg(long, value_name = "FILE.toml|config.mk")]
-    pub subject: Option<PathBuf>,
+    /// Test the compiler in this folder, or that this file describes, in place of ours; repeat it
+    /// to compare several
+    #[arg(long, value_name = "DIR|FILE.toml|config.mk")]
+    pub subject: Vec<PathBuf>,
     /// Outside references to compare with too
     #[arg(long, value_name = "TOOLS", value_delimiter = ',')]
     pub with: Vec<Tool>,
     /// The number of workers [default: one for each core]
     #[arg(short, long, value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub jobs: Option<u16>,
-    /// The CPU time in which our compiler must finish [default: 5s for `run`, else 60s]
+    /// The time in which the compiler must finish [default: a subject's own; for ours, 5s of CPU
+    /// time in `run`, else 60s]
     #[arg(long, value_name = "TIME", value_parser = seconds_or_duration)]
     pub compile_timeout: Option<Duration>,
-    /// The memory in which it must finish
-    #[arg(long, value_name = "MIB", default_value_t = 1024, value_parser = clap::value_parser!(u32).range(1..))]
-    pub memory_limit: u32,
+    /// The memory in which it must finish [default: a subject's own, else 1024]
+    #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u32).range(1..))]
+    pub memory_limit: Option<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]

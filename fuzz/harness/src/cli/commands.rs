@@ -24,6 +24,11 @@ pub(super) fn execute(command: Command, additions: &Additions) -> Result<bool> {
             let path = crate::findings::file(&file.finding, &file.name, &file.corpus)?;
             say(crate::cases::Case::locate(&path).display())?;
         }
+        Command::Export(export) => {
+            let findings = crate::campaign::Summary::load(&export.folder)?.findings;
+            crate::findings::export(&findings, &export.folder, &export.out)?;
+            say(format!("wrote {} tests to {}", findings.len(), export.out.join("src").display()))?;
+        }
         Command::Features => {
             Feature::ALL.iter().try_for_each(|it| say(format!("{it:22}{}", it.description())))?;
         }

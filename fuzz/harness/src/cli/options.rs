@@ -3,7 +3,7 @@
 use super::Additions;
 use super::arguments::{Checks, Language, Programs, Tool};
 use crate::pool::{Pool, Setup};
-use crate::subjects::Subject;
+use crate::subjects::{DEFAULT_MEMORY_MIB, Overrides, Subject};
 use crate::trial::Engine;
 use anyhow::{Context, Result, ensure};
 use rxc::target::{Capability, Target};
@@ -62,22 +62,25 @@ impl Checks {
         if !setup.rules.is_empty() {
             setup.rule_set()?;
         }
-        if let Some(path) = &self.subject {
-            let mut subject =
-                Subject::load(path, self.language.edition).with_context(named(path))?;
-            setup.edition = subject.edition;
-            subject.target = self.language.target.unwrap_or(subject.target);
-            setup.subject = Some(subject);
-        }
+        let Language { edition, target, .. } = self.language;
+        let Checks { compile_timeout, memory_limit: memory_mib, .. } = *self;
+        setup.subject = Subject::load(
+            &self.subject,
+            Overrides { edition, target, compile_timeout, memory_mib },
+        )?;
+        setup.edition = setup.subject.as_ref().map_or(setup.edition, |it| it.edition);
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         let jobs = self.jobs.map_or_else(cores, usize::from);
-        let timeout = self.compile_timeout.unwrap_or(default_timeout);
-        Pool::new(setup, jobs, timeout, u64::from(self.memory_limit) << 20)
+        // A subject's limits are not for our own front end.
+        let is_ours = setup.subject.is_none();
+        let timeout = compile_timeout.filter(|_| is_ours).unwrap_or(default_timeout);
+        let mib = memory_mib.filter(|_| is_ours).unwrap_or(DEFAULT_MEMORY_MIB);
+        Pool::new(setup, jobs, timeout, u64::from(mib) << 20)
     }
 
     fn engines(&self) -> Result<Vec<Engine>> {
         let mut engines =
-            if self.subject.is_some() { vec![Engine::Subject] } else { Engine::OWN.into() };
+            if self.subject.is_empty() { Engine::OWN.into() } else { vec![Engine::Subject] };
         let references = self.with.iter().map(|tool| match tool {
             Tool::Rustc => Engine::Rustc,
             Tool::Qemu => Engine::Qemu,

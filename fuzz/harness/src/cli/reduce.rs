@@ -5,13 +5,15 @@ use super::arguments::Reduce;
 use super::options::{GENERATED_TIMEOUT, Probed, named};
 use crate::cases::{Case, Destination};
 use crate::host::{note, say};
-use crate::reduce::{Diagnosis, Shown, diagnose, is_artifact, reduce_text, reproduce};
+use crate::reduce::{Diagnosis, Shown, diagnose, is_artifact, pursue, reduce_text, reproduce};
 use crate::shrink_ir::shrink_ir;
 use crate::trial::{Engine, Failure, GENERATED_STEPS, Trial};
 use anyhow::{Context, Result, bail};
 use std::fs;
 use std::path::Path;
 use std::time::Instant;
+
+const SUBJECT_RUNS: usize = 20;
 
 pub(super) fn reduce(arguments: &Reduce, additions: &Additions) -> Result<()> {
     let output = arguments.output.as_deref().filter(|&path| path != Path::new("-"));
@@ -39,8 +41,10 @@ pub(super) fn reduce(arguments: &Reduce, additions: &Additions) -> Result<()> {
                 if failure.engine == Engine::Reference { GENERATED_STEPS } else { trial.steps };
             let trial = Trial { steps, portable: pool.setup.subject.is_some(), ..trial };
             let smaller = shrink_ir(&pool, &trial, &failure, patience, deadline)?;
-            let Diagnosis { reduced, .. } =
-                diagnose(&pool, &smaller, &failure, patience, deadline)?;
+            let Diagnosis { reduced, .. } = match failure.engine {
+                Engine::Subject => pursue(&pool, &trial, &failure, patience, deadline)?,
+                _ => diagnose(&pool, &smaller, &failure, patience, deadline)?,
+            };
             tell(&trial.source, &reduced.trial.source, reduced.is_minimal);
             let case = Case::from(&reduced.trial);
             match destination {
@@ -75,7 +79,10 @@ fn find_failure(
         });
     }
     let case = Case::load(file, pool.setup.edition)?;
-    for target in checks.targets(pool) {
+    // A subject may fail only sometimes.
+    let targets = checks.targets(pool);
+    let runs = if pool.setup.subject.is_some() { SUBJECT_RUNS } else { targets.len() };
+    for target in targets.into_iter().cycle().take(runs) {
         let trial = case.trial(target, engines);
         if let Some(failure) = pool.check(&trial)?.verdict.into_failure() {
             pool.confirm_reference(&trial, &failure)?;

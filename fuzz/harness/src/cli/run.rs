@@ -88,6 +88,6 @@ fn conclude(summary: &Summary) -> Result<bool> {
 fn fingerprint(setup: &Setup) -> Result<String> {
     let mut setup = setup.clone();
     setup.rules.iter_mut().for_each(|(path, _)| path.clear());
-    setup.subject.iter_mut().for_each(|subject| subject.path.clear());
+    setup.subject.iter_mut().for_each(crate::subjects::Subject::forget_paths);
     Ok(stable_hash(&serde_json::to_string(&setup)?))
 }

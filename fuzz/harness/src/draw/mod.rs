@@ -8,7 +8,7 @@ pub(crate) use guided::{Aim, fresh_input, mutated_input};
 pub(crate) use small::{Supply, case_of};
 
 use crate::host::as_text;
-use crate::syntax::Constructs;
+use crate::reduce::Pattern;
 use crate::trial::{Engine, Expect, Trial};
 use arbitrary::Unstructured;
 use rxc::Edition;
@@ -20,9 +20,6 @@ use serde::{Deserialize, Serialize};
 /// program and is less different, so it is the rarer.
 const DEAD_CODE_PERIOD: u64 = 16;
 const INVALID_PERIOD: u64 = 4;
-/// How many programs to generate in search of one that avoids every known bug. Each costs a
-/// fraction of a millisecond, and the subject a hundred.
-const STEERING_ATTEMPTS: u64 = 200;
 
 /// What a campaign generates. With an index, it determines a program and its trials.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -46,8 +43,8 @@ pub(crate) struct Recipe {
     #[serde(flatten)]
     pub plan: Plan,
     pub index: u64,
-    /// The program should lack at least one construct of each of these.
-    pub avoid: Vec<Constructs>,
+    /// For a subject, the patterns of known bugs that were cut from the program.
+    pub avoid: Vec<Pattern>,
     /// In a campaign with a focus, the program that this one is a near miss of.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parent: Option<Box<Trial>>,
@@ -97,7 +94,7 @@ impl Recipe {
         if let Some(trial) = self.draw_small(supply, &settings, target, &mut random) {
             return Drawn { trials: vec![trial], statements: 0, executed_statements: 0 };
         }
-        let program = self.generate(&settings, &mut random);
+        let program = rxgen::generate_seeded(plan.seed, self.index, &settings);
         let mut bytes = [0; 1024];
         random.fill(&mut bytes);
         let bytes = &mut Unstructured::new(&bytes);
@@ -116,7 +113,6 @@ impl Recipe {
         };
         let mut trials = vec![first];
         if random.u64(..DEAD_CODE_PERIOD) == 0
-            && self.avoid.is_empty()
             && let Some(source) = program.dead_code_variant(bytes)
         {
             trials.push(Trial { source, other_inputs: Vec::new(), ..trials[0].clone() });
@@ -127,33 +123,6 @@ impl Recipe {
         }
         let Program { statements, executed_statements, .. } = program;
         Drawn { trials, statements, executed_statements }
-    }
-
-    /// Tries ever smaller sets of features, until a program contains no known bug's constructs.
-    fn generate(&self, settings: &Settings, random: &mut fastrand::Rng) -> Program {
-        let mut best = rxgen::generate_seeded(self.plan.seed, self.index, settings);
-        if self.avoid.is_empty() {
-            return best;
-        }
-        let known_in = |program: &Program| {
-            let present = Constructs::of(&program.source, program.edition);
-            self.avoid.iter().filter(|known| known.is_within(&present)).count()
-        };
-        let mut fewest = known_in(&best);
-        for attempt in 0..STEERING_ATTEMPTS {
-            if fewest == 0 {
-                break;
-            }
-            let kept = |_: &rxgen::Feature| random.u64(..2 * STEERING_ATTEMPTS) > attempt;
-            let features = settings.features.iter().filter(kept).collect();
-            let narrowed = Settings { features, ..settings.clone() };
-            let program = rxgen::generate_seeded(random.u64(..), self.index, &narrowed);
-            let known = known_in(&program);
-            if known < fewest {
-                (best, fewest) = (program, known);
-            }
-        }
-        best
     }
 }
 

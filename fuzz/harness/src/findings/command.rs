@@ -3,6 +3,7 @@
 use super::Finding;
 use crate::host::quote;
 use crate::pool::Pool;
+use crate::subjects::Subject;
 use crate::trial::{Engine, Failure, Kind};
 use std::path::{Path, PathBuf};
 
@@ -12,6 +13,7 @@ pub(crate) struct Replayer {
     options: String,
     timeout: String,
     memory_limit: String,
+    subject: Option<Subject>,
 }
 
 impl Replayer {
@@ -23,8 +25,9 @@ impl Replayer {
             options += &format!(" --rules {}", quote(path));
         }
         if let Some(subject) = &pool.setup.subject {
-            options += &format!(" --subject {}", quote(&subject.path));
-            if subject.edition != rxc::Edition::default() {
+            options += &subject.options();
+            // A checkout may serve both.
+            if subject.edition != rxc::Edition::default() || subject.path.is_dir() {
                 options += &format!(" --edition {}", subject.edition);
             }
         }
@@ -34,6 +37,7 @@ impl Replayer {
             options,
             timeout: format!(" --compile-timeout {}ms", cpu.as_millis().max(1)),
             memory_limit: format!(" --memory-limit {}", bytes >> 20),
+            subject: pool.setup.subject.clone(),
         }
     }
 
@@ -43,7 +47,11 @@ impl Replayer {
             Engine::Qemu => " --with qemu",
             Engine::As => " --with as",
             Engine::Llvm => " --with llvm",
-            Engine::Subject => "",
+            Engine::Subject => &self
+                .subject
+                .iter()
+                .map(|it| it.limit_options(&failure.symptom))
+                .collect::<String>(),
             _ if failure.kind() == Kind::CompilerHang => &self.timeout,
             _ if failure.symptom.signature == "memory" => &self.memory_limit,
             _ => "",

@@ -67,7 +67,8 @@ impl Finding {
             files.add(folder.join(stem).with_extension(extension), text.as_str());
         }
         let Finding { kind, culprit, engine, detail, command, .. } = self;
-        let note = format!("{kind} in {culprit}\n{engine}: {detail}\n\n{command}\n");
+        let rate: String = self.marks.rate.iter().map(|rate| format!("{rate}\n")).collect();
+        let note = format!("{kind} in {culprit}\n{engine}: {detail}\n{rate}\n{command}\n");
         files.add(folder.join("README.txt"), note);
         replace(&folder, &files)
     }

@@ -17,6 +17,8 @@ struct Earlier {
     engine: Option<Engine>,
     /// The reduced case, if it lies beside the file.
     case: Option<Case>,
+    /// All of it, if the file is a summary.
+    entry: Option<Finding>,
 }
 
 #[derive(Deserialize)]
@@ -30,6 +32,11 @@ enum Json {
 struct Entry {
     id: String,
     engine: Option<Engine>,
+}
+
+#[derive(Deserialize)]
+struct Whole {
+    findings: Vec<Finding>,
 }
 
 impl Known {
@@ -47,17 +54,23 @@ impl Known {
                 text.lines().filter_map(|line| line.split('#').next()?.split_whitespace().next());
             lines.map(str::to_ascii_lowercase).map(bare).collect()
         };
+        let summary = serde_json::from_str(&text).unwrap_or(Whole { findings: Vec::new() });
         let with_case = |Entry { id, engine }| {
             let case = path.with_file_name(Finding::folder_of(&id)).join("reduced.rx");
             let case =
                 case.exists().then(|| Case::load(&case, rxc::Edition::default())).transpose()?;
-            Ok((id, Earlier { engine, case }))
+            let entry = summary.findings.iter().find(|it| it.id == id).cloned();
+            Ok((id, Earlier { engine, case, entry }))
         };
         entries.into_iter().map(with_case).collect::<Result<_>>().map(Known)
     }
 
     pub fn contains(&self, id: &str) -> bool {
         self.0.contains_key(id)
+    }
+
+    pub fn entry(&self, id: &str) -> Option<&Finding> {
+        self.0.get(id)?.entry.as_ref()
     }
 
     /// The cases whose failure these engines could show again.

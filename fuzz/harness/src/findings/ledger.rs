@@ -1,19 +1,12 @@
 //! The findings of a campaign or a report. Only here is it decided whether two are one bug.
 
 use super::Finding;
-use crate::syntax::Constructs;
-use crate::trial::{Engine, Failure, Kind, Trial};
+use crate::reduce::{Forms, Pattern};
 use serde::{Deserialize, Serialize};
 
 /// No two entries have one id.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Ledger(Vec<Finding>);
-
-/// The name of a failure's bug, as well as a reduction can tell it.
-pub(crate) struct Identity {
-    pub culprit: String,
-    pub constructs: Option<Constructs>,
-}
 
 impl std::ops::Deref for Ledger {
     type Target = [Finding];
@@ -53,35 +46,18 @@ impl Ledger {
         self.0.retain(|finding| finding.id != id);
     }
 
-    /// Nothing can be blamed inside a subject, so its bug is named by what its reduced program
-    /// contains. It is an earlier bug of its kind if it has all the constructs of that. `unfinished`
-    /// says why the program is not minimal, if it is not.
-    pub fn identify(
-        &self,
-        failure: &Failure,
-        reduced: &Trial,
-        unfinished: Option<&str>,
-    ) -> Identity {
-        if failure.engine != Engine::Subject || failure.kind() == Kind::AcceptsInvalid {
-            return Identity { culprit: failure.culprit.clone(), constructs: None };
-        }
-        let present = Constructs::of(&reduced.source, reduced.edition);
-        let alike = self
-            .iter()
-            .filter(|it| it.kind == failure.kind())
-            .filter_map(|it| it.constructs.as_ref().filter(|known| known.is_within(&present)));
-        let constructs = alike.max_by_key(|known| known.len()).cloned();
-        match (constructs, unfinished) {
-            (None, Some(code)) => {
-                Identity { culprit: format!("subject, on {code}"), constructs: None }
-            }
-            (earlier, _) => {
-                let constructs = earlier.unwrap_or(present);
-                Identity {
-                    culprit: format!("subject, on {constructs}"),
-                    constructs: Some(constructs),
-                }
-            }
+    /// The earlier finding of a subject that is the same bug, given the `forms` of the later one's
+    /// reduced program.
+    pub fn same_bug(&self, later: &Finding, forms: Option<&Forms>) -> Option<&Finding> {
+        self.get(&later.id).or_else(|| self.iter().find(|earlier| earlier.covers(later, forms)))
+    }
+
+    /// Adds sightings to the finding `id`, and a pattern that leads to it.
+    pub fn extend(&mut self, id: &str, count: u64, pattern: Pattern) {
+        let Some(finding) = self.iter_mut().find(|it| it.id == id) else { return };
+        finding.count += count;
+        if finding.patterns().all(|known| *known != pattern) {
+            finding.marks.other_constructs.push(pattern);
         }
     }
 }

@@ -1,20 +1,24 @@
 //! Findings: one entry and one folder for each bug, however many programs show it.
 
 mod command;
+mod export;
 mod filing;
 mod folder;
 mod known;
 mod ledger;
+mod marks;
 
 pub(crate) use command::Replayer;
+pub(crate) use export::export;
 pub(crate) use filing::file;
 pub(crate) use folder::ShownAnswer;
 pub(crate) use known::Known;
-pub(crate) use ledger::{Identity, Ledger};
+pub(crate) use ledger::Ledger;
+pub(crate) use marks::Marks;
 
 use crate::draw::Recipe;
 use crate::host::stable_hash;
-use crate::syntax::Constructs;
+use crate::reduce::Pattern;
 use crate::trial::{Engine, Failure, Kind};
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -43,8 +47,10 @@ pub(crate) struct Finding {
     /// Whether the reduction came to an end of its own, and not by a signal.
     #[serde(default)]
     pub reduction_ended: bool,
-    /// For a subject, what the reduced program contains.
-    pub constructs: Option<Constructs>,
+    /// For a subject, the forms of the reduced program that the bug seems to need.
+    pub constructs: Option<Pattern>,
+    #[serde(flatten)]
+    pub marks: Marks,
     pub command: String,
     /// The generator's settings for the first program, unless that was a probe or a known case.
     pub origin: Option<Recipe>,
@@ -71,6 +77,7 @@ impl fmt::Display for Finding {
         let Finding { id, kind, culprit, count, reduced_lines, .. } = self;
         let status = if self.known { "known" } else { "new" };
         write!(f, "{status} {id}: {kind} in {culprit}, seen {count}×; ")?;
+        self.marks.rate.iter().try_for_each(|rate| write!(f, "{rate}; "))?;
         write!(f, "{reduced_lines} lines in {}", self.reduced.display())
     }
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod as_text;
 mod console;
+mod memory;
 mod shell;
 mod storage;
 

@@ -3,13 +3,14 @@
 //! Its streams are files, so nothing can block on a pipe, and one limit on file size caps both
 //! what it prints and what it redirects.
 
+use super::memory;
 use crate::trial::{Answer, Kind, Symptom, excerpt};
 use anyhow::{Context, Result, bail, ensure};
 use rustix::process::{Pid, Signal, kill_process_group};
 use std::fs::{self, File};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitStatus};
+use std::process::{Child, Command};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -37,12 +38,14 @@ pub(crate) enum Ending {
     Status(i32),
     TimedOut(Duration),
     Flooded,
+    /// It used more than this many bytes of memory.
+    Swollen(u64),
 }
 
 pub(crate) struct Finished {
     pub ending: Ending,
     pub output: Vec<u8>,
-    /// The start of its standard error.
+    /// The start and the end of its standard error.
     pub errors: String,
 }
 
@@ -59,18 +62,32 @@ impl Shell {
         Ok(Scratch { shell: self, root, folder })
     }
 
-    /// `None` if the time ran out.
-    fn wait(&self, child: &mut Child, limit: Duration) -> Result<Option<ExitStatus>> {
+    /// Waits until the child has ended or passed a limit, and then ends its whole process group.
+    fn wait(&self, mut child: Child, time: Duration, bytes: u64) -> Result<Ending> {
+        const LONGEST_PAUSE: Duration = Duration::from_millis(20);
         let start = Instant::now();
-        while start.elapsed() < limit {
-            if let Some(status) = child.try_wait()? {
-                return Ok(Some(status));
-            }
-            ensure!(!self.abandoned.load(Ordering::Relaxed), "interrupted");
+        let (reaped, ending) = loop {
             let pause = start.elapsed() / 32;
-            std::thread::sleep(pause.clamp(Duration::from_micros(200), Duration::from_millis(20)));
+            if let Some((status, peak)) = memory::reap(child.id())? {
+                let status = status.code().unwrap_or(128 + status.signal().unwrap_or(0));
+                break (
+                    true,
+                    if peak > bytes { Ending::Swollen(bytes) } else { Ending::Status(status) },
+                );
+            } else if start.elapsed() >= time || self.abandoned.load(Ordering::Relaxed) {
+                break (false, Ending::TimedOut(time));
+            } else if 4 * pause > LONGEST_PAUSE && memory::resident_bytes(child.id()) > bytes {
+                break (false, Ending::Swollen(bytes));
+            }
+            std::thread::sleep(pause.clamp(Duration::from_micros(200), LONGEST_PAUSE));
+        };
+        // This fails when nothing is left to end.
+        let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
+        if !reaped {
+            child.wait()?;
         }
-        Ok(None)
+        ensure!(!self.abandoned.load(Ordering::Relaxed), "interrupted");
+        Ok(ending)
     }
 }
 
@@ -87,12 +104,24 @@ impl Scratch<'_> {
         input: &[u8],
         limit: Duration,
     ) -> Result<Finished> {
-        self.start(&format!("ulimit -f {}; {script}", OUTPUT_CAP / 512), folder, input, limit)
+        self.run_within(script, folder, input, limit, u64::MAX)
+    }
+
+    /// As `run`, with a limit on the bytes of memory.
+    pub fn run_within(
+        &self,
+        script: &str,
+        folder: &Path,
+        input: &[u8],
+        time: Duration,
+        bytes: u64,
+    ) -> Result<Finished> {
+        self.start(&format!("ulimit -f {}; {script}", OUTPUT_CAP / 512), folder, input, time, bytes)
     }
 
     /// As `run`, for a build, whose files may have any size.
     pub fn run_unconfined(&self, script: &str, folder: &Path, limit: Duration) -> Result<Finished> {
-        self.start(script, folder, b"", limit)
+        self.start(script, folder, b"", limit, u64::MAX)
     }
 
     fn start(
@@ -100,30 +129,26 @@ impl Scratch<'_> {
         script: &str,
         folder: &Path,
         input: &[u8],
-        limit: Duration,
+        time: Duration,
+        bytes: u64,
     ) -> Result<Finished> {
         let [stdin, stdout, stderr] = ["in", "out", "err"].map(|name| self.root.path().join(name));
         write(&stdin, input)?;
-        let mut child = Command::new("sh")
+        let child = Command::new("sh")
             .arg("-c")
             .arg(format!("ulimit -c 0; {script}"))
             .current_dir(folder)
+            // The messages of make and of the linker are read.
+            .env("LANGUAGE", "C")
             .stdin(File::open(&stdin)?)
             .stdout(File::create(&stdout)?)
             .stderr(File::create(&stderr)?)
             .process_group(0)
             .spawn()
             .with_context(|| format!("cannot run sh in {}", folder.display()))?;
-        let status = self.shell.wait(&mut child, limit);
-        // This fails when nothing is left to end.
-        let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
-        child.wait()?;
-        let ending = match status? {
+        let ending = match self.shell.wait(child, time, bytes)? {
             _ if largest_file(self.root.path()) >= OUTPUT_CAP => Ending::Flooded,
-            Some(status) => {
-                Ending::Status(status.code().unwrap_or(128 + status.signal().unwrap_or(0)))
-            }
-            None => Ending::TimedOut(limit),
+            ending => ending,
         };
         if ending != Ending::Status(0) && rustix::fs::statvfs(&self.folder)?.f_bavail == 0 {
             bail!("no space is left for temporary files in {}", self.root.path().display());
@@ -132,7 +157,7 @@ impl Scratch<'_> {
         if !matches!(ending, Ending::Status(_)) {
             output.truncate(4096);
         }
-        Ok(Finished { ending, output, errors: excerpt(fs::read(stderr)?.trim_ascii(), 2000) })
+        Ok(Finished { ending, output, errors: both_ends(fs::read(stderr)?.trim_ascii()) })
     }
 }
 
@@ -147,6 +172,7 @@ impl Finished {
             Ending::Status(status) => format!("ended with status {status}"),
             Ending::TimedOut(limit) => format!("did not end within {limit:?}"),
             Ending::Flooded => format!("wrote more than {} MiB", OUTPUT_CAP >> 20),
+            Ending::Swollen(bytes) => format!("used more than {} MiB", bytes >> 20),
         };
         format!("{step} {ending}\n{}", self.errors).trim_end().to_owned()
     }
@@ -160,10 +186,24 @@ impl Finished {
                 Err(symptom(Kind::Trap))
             }
             Ending::Status(status) => Ok(status as u8),
+            Ending::Swollen(_) => Err(symptom(Kind::Trap)),
             Ending::TimedOut(_) => Err(symptom(Kind::Hang)),
             Ending::Flooded => Err(symptom(Kind::Hang).signed("endless output")),
         };
         Answer { output: self.output, end }
+    }
+}
+
+/// A first error stands at the start, and last words at the end.
+fn both_ends(text: &[u8]) -> String {
+    const KEPT: usize = 1500;
+    match text.len().checked_sub(2 * KEPT) {
+        Some(1..) => format!(
+            "{}\n…{}",
+            excerpt(text, KEPT),
+            String::from_utf8_lossy(&text[text.len() - KEPT..])
+        ),
+        _ => String::from_utf8_lossy(text).into_owned(),
     }
 }
 

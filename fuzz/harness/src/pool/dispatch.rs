@@ -123,6 +123,14 @@ impl Pool {
         }
     }
 
+    pub fn draw(&self, recipe: Recipe) -> Result<Drawn> {
+        match self.ask(&Request::Draw(recipe), self.allowance, true)? {
+            Ok(Reply::Drawn(drawn)) => Ok(drawn),
+            Ok(_) => bail!("a worker answered another question"),
+            Err(death) => bail!("there is no program to check: {}", death.failure),
+        }
+    }
+
     pub fn is_rust(&self, trial: &Trial) -> Result<bool> {
         match self.ask(&Request::IsRust(trial.clone()), self.allowance, true)? {
             Ok(Reply::IsRust(answer)) => Ok(answer),
@@ -177,7 +185,7 @@ impl Pool {
             }
         }
         let checked = self.check(trial)?;
-        self.workers().hanging.extend(hung(&checked).filter(|_| self.setup.subject.is_none()));
+        self.workers().hanging.extend(hung(&checked));
         Ok(checked)
     }
 

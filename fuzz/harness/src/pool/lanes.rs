@@ -4,6 +4,18 @@ use super::Pool;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 impl Pool {
+    /// Runs `work` on every thread at once. Called from one of them, it runs on that one alone.
+    pub fn on_each_lane<T: Send>(&self, work: impl Fn() -> T + Sync) -> Vec<T> {
+        match self.threads.current_thread_index() {
+            Some(_) => vec![work()],
+            None => self.threads.broadcast(|_| work()),
+        }
+    }
+
+    pub fn lanes(&self) -> usize {
+        self.threads.current_num_threads()
+    }
+
     /// `work(0)`, `work(1)` and so on below `count`, until a result is `enough`.
     ///
     /// The threads take numbers in order and finish what they have begun, so the results have no
@@ -15,7 +27,7 @@ impl Pool {
         enough: impl Fn(&T) -> bool + Sync,
     ) -> Vec<T> {
         let (next, done) = (AtomicU64::new(0), AtomicBool::new(false));
-        let lanes = self.threads.broadcast(|_| {
+        let lanes = self.on_each_lane(|| {
             let mut results = Vec::new();
             while !done.load(Relaxed) {
                 let number = next.fetch_add(1, Relaxed);

@@ -16,20 +16,28 @@ impl Pool {
     /// Makes sure that a subject, if there is one, can handle a trivial program. Returns a time limit
     /// that is ample for each step of a small one.
     pub fn probe_subject(&self) -> Result<Duration> {
+        self.probe_subject_within(4)
+    }
+
+    /// A noisy machine gets several `attempts`.
+    fn probe_subject_within(&self, attempts: u32) -> Result<Duration> {
         let Some(subject) = &self.setup.subject else { return Ok(OWN_PATIENCE) };
         let probe = Probe::trivial(subject.edition);
         let trial = Trial::of_probe(probe, Engine::Subject, subject.edition, subject.target);
         let start = Instant::now();
-        if let Some(failure) = self.check(&trial)?.verdict.into_failure() {
-            bail!(
-                "the subject fails on a trivial program; check the commands in {}\n{}: {}\n\nThe program:\n{}",
-                subject.path.display(),
-                failure.kind(),
-                failure.symptom.detail,
-                trial.source.trim_end()
-            );
+        let Some(failure) = self.check(&trial)?.verdict.into_failure() else {
+            return Ok(4 * start.elapsed() + Duration::from_millis(200));
+        };
+        if attempts > 1 && start.elapsed() < Duration::from_secs(5) {
+            return self.probe_subject_within(attempts - 1);
         }
-        Ok(4 * start.elapsed() + Duration::from_millis(200))
+        bail!(
+            "the subject fails on a trivial program; check the commands in {}\n{}: {}\n\nThe program:\n{}",
+            subject.path.display(),
+            failure.kind(),
+            failure.symptom.detail,
+            trial.source.trim_end()
+        );
     }
 
     /// Makes sure that each outside reference among `engines` can handle a trivial program.

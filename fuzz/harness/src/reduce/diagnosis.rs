@@ -21,7 +21,16 @@ pub(crate) fn diagnose(
     patience: Duration,
     deadline: Instant,
 ) -> Result<Diagnosis> {
-    let mut reduced = reduce(pool, trial, failure, patience, deadline)?;
+    explain(pool, trial, failure, reduce(pool, trial, failure, patience, deadline, None)?, patience)
+}
+
+pub(super) fn explain(
+    pool: &Pool,
+    trial: &Trial,
+    failure: &Failure,
+    mut reduced: Reduced,
+    patience: Duration,
+) -> Result<Diagnosis> {
     let short = Trial { patience: Some(patience), ..reduced.trial.clone() };
     let mut engines = trial.engines.clone();
     engines.extend(short.engines.iter().filter(|engine| !trial.engines.contains(engine)));

@@ -9,7 +9,7 @@ use rxc::syntax::walk::{Visitor, VisitorMut};
 use std::collections::BTreeSet;
 
 /// An `impl` goes by the name of its type.
-fn name_of(item: &Item) -> &str {
+pub(super) fn name_of(item: &Item) -> &str {
     match item {
         Item::Function(Function { name, .. })
         | Item::Const(Const { name, .. })
@@ -21,7 +21,7 @@ fn name_of(item: &Item) -> &str {
     }
 }
 
-fn retain_items(ast: &mut Ast, keep: impl Fn(&Item) -> bool) {
+pub(super) fn retain_items(ast: &mut Ast, keep: impl Fn(&Item) -> bool) {
     edit(ast, |node| match node {
         Node::Item(Item::Impl(Impl { items, .. }) | Item::Trait(Trait { items, .. })) => {
             items.retain(&keep);

@@ -11,10 +11,13 @@
 
 mod artifact;
 mod diagnosis;
+mod excision;
 mod expressions;
 mod facts;
+mod forms;
 mod items;
 mod portability;
+mod pursuit;
 mod specimen;
 mod statements;
 mod text;
@@ -22,6 +25,9 @@ mod weight;
 
 pub(crate) use artifact::{Shown, is_artifact, reproduce};
 pub(crate) use diagnosis::{Diagnosis, diagnose};
+pub(crate) use excision::excise;
+pub(crate) use forms::{Detail, Forms, Pattern, Uses};
+pub(crate) use pursuit::{Memory, Pursuit, Rate, pursue};
 pub(crate) use text::reduce_text;
 
 use crate::pool::{Interrupted, Pool};
@@ -37,6 +43,9 @@ use std::time::{Duration, Instant};
 
 /// A way to propose candidates.
 type Step = for<'s> fn(&'s Specimen) -> Vec<Candidate<'s>>;
+
+/// Whether a candidate still fails, for a caller that knows better than to ask once.
+type Judge<'a> = &'a (dyn Fn(&Trial) -> Result<bool> + Sync);
 
 /// Coarse steps first, since each check of a smaller program is cheaper.
 const STEPS: [Step; 12] = [
@@ -61,13 +70,14 @@ pub(crate) struct Reduced {
 }
 
 /// Stops at `deadline` or on Ctrl-C with the best so far. `patience` is the time limit for a step
-/// of a candidate; the result is confirmed under the full limits.
+/// of a candidate; without a `judge`, the result is confirmed under the full limits.
 fn reduce(
     pool: &Pool,
     original: &Trial,
     failure: &Failure,
     patience: Duration,
     deadline: Instant,
+    judge: Option<Judge>,
 ) -> Result<Reduced> {
     let unreduced = || Reduced { trial: original.clone(), is_minimal: false };
     let is_slow = matches!(failure.kind(), Kind::CompilerHang | Kind::Hang)
@@ -80,7 +90,13 @@ fn reduce(
             other => other.clone(),
         },
         engines: failure.engine.with_prerequisites(),
-        patience: (is_slow || failure.engine == Engine::Subject).then_some(patience),
+        // A subject may need longer for a larger program.
+        patience: match failure.engine {
+            Engine::Subject if !is_slow => {
+                Some(patience * (1 + original.source.len() as u32 / 2000))
+            }
+            _ => is_slow.then_some(patience),
+        },
         steps: step_limit(original, failure),
         ..original.clone()
     };
@@ -90,7 +106,8 @@ fn reduce(
         Err(error) if !error.is::<Interrupted>() => return Err(error),
         _ => return Ok(unreduced()),
     };
-    let mut search = Search { pool, portability, best, failure, deadline, tried: Mutex::default() };
+    let mut search =
+        Search { pool, portability, best, failure, deadline, judge, tried: Mutex::default() };
     let is_minimal = match search.run() {
         Ok(false) => return Ok(unreduced()),
         Ok(true) => Instant::now() < deadline,
@@ -98,7 +115,7 @@ fn reduce(
         Err(error) => return Err(error),
     };
     let trial = Trial { patience: None, steps: original.steps, ..search.best.clone() };
-    if is_slow && is_minimal && !search.still_fails(&trial).unwrap_or(true) {
+    if judge.is_none() && is_slow && is_minimal && !search.still_fails(&trial).unwrap_or(true) {
         return Ok(unreduced());
     }
     Ok(Reduced { trial, is_minimal })
@@ -121,6 +138,7 @@ struct Search<'a> {
     portability: Portability,
     failure: Failure,
     deadline: Instant,
+    judge: Option<Judge<'a>>,
     /// Sources and inputs. Only those that did not fail stay, so threads cannot change the result.
     tried: Mutex<FxHashSet<(String, Vec<u8>)>>,
 }
@@ -179,7 +197,11 @@ impl Search<'_> {
     }
 
     fn shrink_tree(&mut self, mut specimen: Specimen) -> Result<()> {
-        self.attempt(Trial { source: rxc::syntax::print(&specimen.ast), ..self.best.clone() })?;
+        let source = rxc::syntax::print(&specimen.ast);
+        // The failure may be about the spelling, which the tree does not keep.
+        if source != self.best.source && !self.attempt(Trial { source, ..self.best.clone() })? {
+            return self.shrink_lines();
+        }
         loop {
             let mut progress = self.exhaust(&mut specimen, &statements::unexecuted)?;
             let mut run = statements::count(&specimen).div_ceil(2);
@@ -268,9 +290,16 @@ impl Search<'_> {
         if !self.portability.allows_types(trial) {
             return Ok(false);
         }
-        let failure = self.pool.check(trial)?.verdict.into_failure();
-        Ok(failure.is_some_and(|failure| failure.resembles(&self.failure))
-            && self.portability.allows_borrows(self.pool, trial)?)
+        let fails = match self.judge {
+            Some(judge) => judge(trial)?,
+            None => self
+                .pool
+                .check(trial)?
+                .verdict
+                .into_failure()
+                .is_some_and(|it| it.resembles(&self.failure)),
+        };
+        Ok(fails && self.portability.allows_borrows(self.pool, trial)?)
     }
 
     fn tried(&self) -> std::sync::MutexGuard<'_, FxHashSet<(String, Vec<u8>)>> {

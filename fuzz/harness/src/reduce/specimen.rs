@@ -43,12 +43,20 @@ impl Specimen {
         if is_fatal && failure.culprit.ends_with(PARSER) {
             return None;
         }
+        Specimen::new(trial, failure.engine != Engine::Reference)
+    }
+
+    /// For a trial on which our front end is known to be safe.
+    pub fn of(trial: &Trial) -> Option<Specimen> {
+        Specimen::new(trial, true)
+    }
+
+    fn new(trial: &Trial, is_safe: bool) -> Option<Specimen> {
         let ast = rxc::syntax::parse_as(&trial.source, trial.edition).ok()?;
         let gather = || {
             let program = rxc::sema::check(&ast, trial.target.xlen).ok()?;
             Some(Facts::gather(program, &trial.input, trial.steps))
         };
-        let is_safe = failure.engine != Engine::Reference;
         let facts =
             is_safe.then(|| catch_panic(gather).ok().flatten()).flatten().unwrap_or_default();
         Some(Specimen {
@@ -59,8 +67,8 @@ impl Specimen {
         })
     }
 
-    /// The candidate's source and input, if it is lighter.
-    pub fn build(&self, candidate: &Candidate) -> Option<(String, Vec<u8>)> {
+    /// The candidate's tree and input.
+    pub fn apply(&self, candidate: &Candidate) -> (Ast, Vec<u8>) {
         let mut ast = self.ast.clone();
         let input = match candidate {
             Candidate::Input(input) => input.clone(),
@@ -72,6 +80,12 @@ impl Specimen {
         if ast.edition == rxc::Edition::E2026 {
             respell_builtins(&mut ast);
         }
+        (ast, input)
+    }
+
+    /// The candidate's source and input, if it is lighter.
+    pub fn build(&self, candidate: &Candidate) -> Option<(String, Vec<u8>)> {
+        let (ast, input) = self.apply(candidate);
         // The printed text is what counts, so that printing can never undo a gain.
         let source = rxc::syntax::print(&ast);
         let is_lighter = |ast: &Ast| Weight::of(ast, &input) < self.weight;

@@ -75,12 +75,14 @@ pub(super) struct Purge<'a> {
     doomed: &'a FxHashSet<Span>,
     /// The variables in scope that no longer exist.
     pub gone: Vec<String>,
+    /// The items that no longer exist.
+    pub items: Vec<String>,
     is_orphan: bool,
 }
 
 impl<'a> Purge<'a> {
     pub fn new(facts: &'a Facts, doomed: &'a FxHashSet<Span>) -> Purge<'a> {
-        Purge { facts, doomed, gone: Vec::new(), is_orphan: false }
+        Purge { facts, doomed, gone: Vec::new(), items: Vec::new(), is_orphan: false }
     }
 }
 
@@ -104,9 +106,16 @@ impl VisitorMut for Purge<'_> {
         self.gone = outer_gone;
     }
 
+    fn ty(&mut self, ty: &mut Type) {
+        self.is_orphan |=
+            matches!(&ty.kind, TypeKind::Named(name) if self.items.contains(&name.text));
+        mutable::ty(self, ty);
+    }
+
     fn expr(&mut self, expr: &mut Expr) {
         let outer_orphan = std::mem::take(&mut self.is_orphan);
         self.is_orphan = plain_name(expr).is_some_and(|name| self.gone.iter().any(|it| it == name));
+        self.is_orphan |= names_in(expr).any(|name| self.items.contains(&name.text));
         mutable::expr(self, expr);
         if self.is_orphan
             && let Some(value) =

@@ -67,6 +67,7 @@ pub(super) fn merge(folders: &[PathBuf]) -> Result<Merged<'_>> {
         summary.cpu_seconds += part.cpu_seconds;
         summary.position += part.position;
         summary.tally.add(part.tally.clone());
+        part.effort.iter().for_each(|effort| summary.effort.get_or_insert_default().add(effort));
         summary.unsupported.extend(part.unsupported.clone());
     }
     let homes = enter_findings(&mut summary, &counted, &repeats);

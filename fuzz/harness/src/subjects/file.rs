@@ -5,6 +5,7 @@ use anyhow::{Context, Result, bail, ensure};
 use rxc::Edition;
 use rxgen::Features;
 use serde::Deserialize;
+use std::num::NonZero;
 use std::path::Path;
 use std::time::Duration;
 
@@ -15,22 +16,28 @@ struct SubjectFile {
     check: Option<String>,
     compile: Option<String>,
     link: Option<String>,
+    quick_link: Option<String>,
     run: Option<String>,
+    #[serde(default)]
+    reimu: Vec<String>,
     #[serde(default)]
     without: Vec<String>,
     target: Option<String>,
     edition: Option<toml::Value>,
     compile_timeout: Option<toml::Value>,
     run_timeout: Option<toml::Value>,
+    memory_limit: Option<NonZero<u32>>,
 }
 
 impl Subject {
-    pub(super) fn of_toml(path: &Path, mut edition: Edition) -> Result<Subject> {
-        let file: SubjectFile = toml::from_str(&rxc::source::read_file(path, 1 << 20)?)?;
-        match (&file.check, &file.compile, &file.run) {
+    pub(super) fn of_toml(text: &str, path: &Path, mut edition: Edition) -> Result<Subject> {
+        let file: SubjectFile = toml::from_str(text)?;
+        match (&file.check, &file.compile, file.run.is_some() || !file.reimu.is_empty()) {
             (None, None, _) => bail!("a subject needs `compile` and `run`, or else `check`"),
-            (_, Some(_), None) => bail!("`compile` needs `run`, the command that runs the program"),
-            (_, None, Some(_)) => bail!("`run` needs `compile`"),
+            (_, Some(_), false) => {
+                bail!("`compile` needs `run`, the command that runs the program")
+            }
+            (_, None, true) => bail!("`run` needs `compile`"),
             _ => {}
         }
         if let Some(stated) = file.edition {
@@ -41,14 +48,19 @@ impl Subject {
             features = features.without(name.parse()?);
         }
         Ok(Subject {
-            path: std::path::absolute(path)?,
+            path: path.to_owned(),
             edition,
             reimu_runtime: None,
+            reimu: file.reimu,
+            memory_mib: file.memory_limit.map(u32::from),
+            name: String::new(),
+            rivals: Vec::new(),
             target: file.target.map_or(Ok(edition.default_target()), |isa| isa.parse())?,
             features,
             check: file.check,
             compile: file.compile,
             link: file.link,
+            quick_link: file.quick_link,
             run: file.run,
             compile_timeout: duration(file.compile_timeout, 15).context("compile-timeout")?,
             run_timeout: duration(file.run_timeout, 10).context("run-timeout")?,

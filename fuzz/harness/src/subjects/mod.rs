@@ -1,55 +1,30 @@
-//! Running somebody else's compiler, as a subject file or a `config.mk` describes it.
+//! Somebody else's compiler, as a subject file, a `config.mk` or a Makefile describes it.
 
+mod checkout;
+mod complaint;
 mod file;
 mod judge;
+mod placeholders;
 mod reimu;
+mod steps;
 
-use crate::host::{Ending, Finished, Scratch, Shell, as_text, quote};
-use crate::trial::{Answer, Kind, Symptom, Trial};
-use anyhow::{Result, bail, ensure};
+use crate::host::{Shell, as_text, quote};
+use crate::trial::{Answer, Engine, Kind, Symptom, Trial};
+use anyhow::{Context, Result, ensure};
 use rxc::Edition;
 use rxc::target::Target;
-use rxgen::{Feature, Features};
+use rxgen::{Features, Probe};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-const SOURCE_NAME: &str = "program.rx";
-const EXECUTABLE_NAME: &str = "program";
+pub(crate) const DEFAULT_MEMORY_MIB: u32 = 1024;
 
-/// A file that is written only for a command that names it.
-struct Supplied {
-    placeholder: &'static str,
-    name: &'static str,
-    text: fn(&Trial) -> String,
-}
-
-const SUPPLIED: [Supplied; 3] = [
-    Supplied {
-        placeholder: "{rust}",
-        name: "program.rs",
-        // What does not parse as Rx is left for rustc to refuse.
-        text: |trial| {
-            rxgen::to_rust(&trial.source, trial.edition).unwrap_or_else(|_| trial.source.clone())
-        },
-    },
-    Supplied {
-        placeholder: "{runtime.s}",
-        name: "supplied-runtime.s",
-        text: |trial| rxc::riscv::runtime_assembly(trial.target),
-    },
-    Supplied {
-        placeholder: "{runtime.ll}",
-        name: "supplied-runtime.ll",
-        text: |_| rxc::llvm::RUNTIME.into(),
-    },
-];
-
+/// A stored campaign resumes only if this has the same JSON, so a later field is left out of that
+/// while it has its default.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Subject {
-    /// The subject file, in whose folder the commands run.
+    /// The file in whose folder the commands run, or that folder.
     pub path: PathBuf,
     #[serde(with = "as_text")]
     pub edition: Edition,
@@ -63,188 +38,191 @@ pub(crate) struct Subject {
     run: Option<String>,
     compile_timeout: Duration,
     run_timeout: Duration,
-    /// For a `config.mk`, the assembly that its `BUILD` wrote. Its programs run as on REIMU.
+    /// For a `config.mk`, the assembly that its `BUILD` wrote.
     reimu_runtime: Option<String>,
+    /// The files that are for REIMU. Without `run`, our stand-in runs them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    reimu: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    memory_mib: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    quick_link: Option<String>,
+    /// Empty unless there are several.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub name: String,
+    /// The others that get the same programs.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    rivals: Vec<Subject>,
+}
+
+/// What the command line sets for all subjects.
+#[derive(Clone, Copy)]
+pub(crate) struct Overrides {
+    pub edition: Option<Edition>,
+    pub target: Option<Target>,
+    pub compile_timeout: Option<Duration>,
+    pub memory_mib: Option<u32>,
 }
 
 impl Subject {
     /// The signature of a compilation that succeeds with no output.
-    pub const EMPTY: &str = "empty";
+    pub const EMPTY: &str = "no output";
 
-    /// Reads a subject file or a `config.mk`, which must be for `edition` if that is given.
-    pub fn load(path: &Path, edition: Option<Edition>) -> Result<Subject> {
-        let subject = match path.extension() == Some("mk".as_ref()) {
-            true => Subject::of_config(path)?,
-            false => Subject::of_toml(path, edition.unwrap_or_default())?,
-        };
-        let own = subject.edition;
-        ensure!(edition.is_none_or(|asked| asked == own), "this subject is for edition {own}");
-        Ok(subject)
-    }
-
-    pub fn can_run(&self) -> bool {
-        self.run.is_some() || self.reimu_runtime.is_some()
-    }
-
-    /// Whether the subject takes the program for valid, and if not, how it says so.
-    pub fn accepts(&self, trial: &Trial, shell: &Shell) -> Result<Result<(), Symptom>> {
-        let command = self.check.as_ref().or(self.compile.as_ref());
-        self.translate(command.expect("`load` demands one"), trial, &shell.scratch()?)
-    }
-
-    /// Whether a compilation that ends so has rejected the program. The judge of 2025 takes a crash
-    /// for that, and the judge of 2026 does not.
-    pub fn rejects_by(&self, kind: Kind) -> bool {
-        kind == Kind::RejectsValid || kind == Kind::CompilerCrash && self.reimu_runtime.is_none()
-    }
-
-    /// Checks, compiles, links and runs. Where the subject has no exit codes, its own counts as `right`.
-    pub fn answer(&self, trial: &Trial, right: u8, shell: &Shell) -> Result<Answer> {
-        if let Some(runtime) = &self.reimu_runtime {
-            return self.judged(trial, runtime, shell);
-        }
-        let (Some(compile), Some(run)) = (&self.compile, &self.run) else {
-            bail!("this subject only checks programs");
-        };
-        // Otherwise a `check` that refuses everything would pass every test.
-        if self.check.is_some()
-            && let Err(symptom) = self.accepts(trial, shell)?
-        {
-            return Ok(symptom.into());
-        }
-        let scratch = shell.scratch()?;
-        if let Err(symptom) = self.translate(compile, trial, &scratch)? {
-            return Ok(symptom.into());
-        }
-        if self.has_written_nothing(&scratch)? {
-            let symptom =
-                Symptom::new(Kind::BadAssembly, "the compiler succeeded, but wrote nothing");
-            return Ok(symptom.signed(Subject::EMPTY).into());
-        }
-        if let Err(symptom) = self.link(trial, &scratch)? {
-            return Ok(symptom.into());
-        }
-        let finished =
-            self.step(run, trial, &scratch, &trial.input, trial.limit(self.run_timeout))?;
-        let mut answer = finished.into_answer(right);
-        if !self.features.has(Feature::ExitCode) {
-            answer.end = answer.end.map(|_| right);
-        }
-        Ok(answer)
-    }
-
-    fn translate(
-        &self,
-        command: &str,
-        trial: &Trial,
-        scratch: &Scratch,
-    ) -> Result<Result<(), Symptom>> {
-        scratch.write(SOURCE_NAME, &trial.source)?;
-        let limit = trial.limit(self.compile_timeout);
-        let finished = self.step(command, trial, scratch, trial.source.as_bytes(), limit)?;
-        let symptom = |kind| Symptom::new(kind, finished.describe("the compiler"));
-        let complaint = || complaint(&finished, &trial.source);
-        Ok(Err(match finished.ending {
-            Ending::Status(0) => return Ok(Ok(())),
-            // The judge of 2026 knows no other way to reject.
-            Ending::Status(2..) if self.reimu_runtime.is_some() => {
-                symptom(Kind::CompilerCrash).signed(complaint())
+    /// The first compiler that `paths` describe, with the others as its rivals.
+    pub fn load(paths: &[PathBuf], overrides: Overrides) -> Result<Option<Subject>> {
+        let mut all = Vec::new();
+        for path in paths {
+            let stages = Subject::stages(path, overrides.edition)
+                .with_context(|| path.display().to_string())?;
+            for stage in stages {
+                let (own, first) = (stage.edition, all.first().map(|it: &Subject| it.edition));
+                let is_asked = overrides.edition.or(first).is_none_or(|asked| asked == own);
+                ensure!(is_asked, "{}: this subject is for edition {own}", path.display());
+                let file = if paths.len() > 1 { path.with_extension("") } else { PathBuf::new() };
+                all.push(Subject {
+                    name: format!("{} {}", file.display(), stage.name).trim().to_owned(),
+                    target: overrides.target.unwrap_or(stage.target),
+                    compile_timeout: overrides.compile_timeout.unwrap_or(stage.compile_timeout),
+                    memory_mib: overrides.memory_mib.or(stage.memory_mib),
+                    ..stage
+                });
             }
-            // A Rust panic, or a signal. Abort is left out: it is how an exception rejects.
-            Ending::Status(101 | 129..=133 | 135..=159) => {
-                symptom(Kind::CompilerCrash).signed(complaint())
-            }
-            Ending::Status(_) => symptom(Kind::RejectsValid).signed(complaint()),
-            Ending::TimedOut(_) => symptom(Kind::CompilerHang),
-            Ending::Flooded => symptom(Kind::CompilerHang).signed("endless output"),
+        }
+        let shared =
+            Features::all().iter().filter(|&it| all.iter().all(|one| one.features.has(it)));
+        let features = shared.collect();
+        let mut all = all.into_iter();
+        Ok(all.next().map(|first| {
+            let name = if all.len() > 0 { first.name } else { String::new() };
+            Subject { name, features, rivals: all.collect(), ..first }
         }))
     }
 
-    /// A compiler that is not told where to write may write anywhere, so then nothing is known.
-    fn has_written_nothing(&self, scratch: &Scratch) -> Result<bool> {
-        let is_told = self.compile.iter().any(|it| it.contains("{exe}") || it.contains("{tmp}"));
-        let is_ours = |name| name == SOURCE_NAME || SUPPLIED.iter().any(|file| name == file.name);
-        let is_output = |file: fs::DirEntry| {
-            !is_ours(file.file_name()) && file.metadata().is_ok_and(|file| file.len() > 0)
-        };
-        Ok(is_told && !fs::read_dir(&scratch.folder)?.flatten().any(is_output))
+    fn stages(path: &Path, edition: Option<Edition>) -> Result<Vec<Subject>> {
+        let path = &std::path::absolute(path)?;
+        if path.is_dir() {
+            Subject::of_checkout(path, edition)
+        } else if path.extension() == Some("mk".as_ref()) {
+            Subject::of_config(path)
+        } else {
+            let text = rxc::source::read_file(path, 1 << 20)?;
+            Ok(vec![Subject::of_toml(&text, path, edition.unwrap_or_default())?])
+        }
     }
 
-    fn link(&self, trial: &Trial, scratch: &Scratch) -> Result<Result<(), Symptom>> {
-        let Some(link) = &self.link else { return Ok(Ok(())) };
-        let finished = self.step(link, trial, scratch, b"", self.compile_timeout)?;
-        let symptom = || Symptom::new(Kind::BadAssembly, finished.describe("linking"));
-        Ok(finished
-            .succeeded()
-            .then_some(())
-            .ok_or_else(|| symptom().signed(complaint(&finished, &trial.source))))
+    /// This and its rivals.
+    pub fn all(&self) -> impl Iterator<Item = &Subject> {
+        std::iter::once(self).chain(&self.rivals)
     }
 
-    fn step(
+    pub fn has_quick_link(&self) -> bool {
+        self.all().any(|it| it.quick_link.is_some())
+    }
+
+    /// The shards of one campaign may run in different places.
+    pub fn forget_paths(&mut self) {
+        self.path.clear();
+        self.rivals.iter_mut().for_each(Subject::forget_paths);
+    }
+
+    /// The options that load these subjects again.
+    pub fn options(&self) -> String {
+        let mut paths: Vec<&Path> = self.all().map(|it| &*it.path).collect();
+        paths.dedup();
+        paths.iter().map(|path| format!(" --subject {}", quote(path))).collect()
+    }
+
+    /// The options with which a failure that is about a limit shows again.
+    pub fn limit_options(&self, symptom: &Symptom) -> String {
+        match (symptom.kind, self.memory_mib) {
+            (Kind::CompilerHang, _)
+                if self.all().all(|it| it.compile_timeout == self.compile_timeout) =>
+            {
+                format!(" --compile-timeout {}ms", self.compile_timeout.as_millis().max(1))
+            }
+            (_, Some(mib)) if symptom.signature == "memory" => format!(" --memory-limit {mib}"),
+            _ => String::new(),
+        }
+    }
+
+    /// The first wrong answer among those that the trial asks, or else `truth`.
+    pub fn answer(
         &self,
-        command: &str,
         trial: &Trial,
-        scratch: &Scratch,
-        input: &[u8],
-        limit: Duration,
-    ) -> Result<Finished> {
-        for file in SUPPLIED.iter().filter(|file| command.contains(file.placeholder)) {
-            scratch.write(file.name, (file.text)(trial))?;
-        }
-        let folder = self.path.parent().expect("an absolute file has a folder");
-        scratch.run(&substitute(command, &scratch.folder), folder, input, limit)
+        truth: &Answer,
+        shell: &Shell,
+    ) -> Result<(Answer, Result<(), Symptom>)> {
+        let mut wrong = None;
+        let agreement = self.ask_each(trial, |one| {
+            let answer = one.own_answer(trial, truth, shell)?;
+            let agreement = Engine::Subject.compare(&answer, truth, trial.edition);
+            wrong = wrong.take().or(agreement.is_err().then_some(answer));
+            Ok(agreement)
+        })?;
+        Ok((wrong.unwrap_or_else(|| truth.clone()), agreement))
     }
-}
 
-/// Fills in the placeholders in one pass, so that a path that looks like one stays as it is.
-fn substitute(command: &str, folder: &Path) -> String {
-    let mut values = vec![
-        ("{src}", folder.join(SOURCE_NAME)),
-        ("{exe}", folder.join(EXECUTABLE_NAME)),
-        ("{tmp}", folder.to_owned()),
-    ];
-    values.extend(SUPPLIED.map(|file| (file.placeholder, folder.join(file.name))));
-    let (mut script, mut rest) = (String::new(), command);
-    while let Some(next) = rest.chars().next() {
-        match values.iter().find(|(placeholder, _)| rest.starts_with(placeholder)) {
-            Some((placeholder, path)) => {
-                script += &quote(path);
-                rest = &rest[placeholder.len()..];
-            }
-            None => {
-                script.push(next);
-                rest = &rest[next.len_utf8()..];
+    /// Whether they take the program for valid, and if not, how they say so.
+    pub fn accepts(&self, trial: &Trial, shell: &Shell) -> Result<Result<(), Symptom>> {
+        self.ask_each(trial, |one| one.own_verdict(trial, shell))
+    }
+
+    /// Whether they reject a program with this mistake. The judge of 2025 takes a crash for that, and
+    /// the judge of 2026 does not.
+    pub fn rejects(
+        &self,
+        trial: &Trial,
+        mistake: &str,
+        shell: &Shell,
+    ) -> Result<Result<(), Symptom>> {
+        self.ask_each(trial, |one| {
+            Ok(match one.own_verdict(trial, shell)? {
+                Ok(()) => Err(Symptom::new(Kind::AcceptsInvalid, format!("it accepts: {mistake}"))),
+                Err(it)
+                    if it.kind == Kind::RejectsValid
+                        || it.kind == Kind::CompilerCrash && !one.is_strict() =>
+                {
+                    Ok(())
+                }
+                Err(symptom) => Err(symptom),
+            })
+        })
+    }
+
+    /// The first symptom, under the names of all that have one.
+    fn ask_each(
+        &self,
+        trial: &Trial,
+        mut ask: impl FnMut(&Subject) -> Result<Result<(), Symptom>>,
+    ) -> Result<Result<(), Symptom>> {
+        let (mut first, mut names) = (Ok(()), Vec::new());
+        for (_, one) in self
+            .all()
+            .enumerate()
+            .filter(|it| trial.asked.subject.is_none_or(|asked| asked == it.0))
+        {
+            if let Err(symptom) = ask(one)? {
+                first = first.and(Err(symptom));
+                names.extend(Some(&*one.name).filter(|name| !name.is_empty()));
             }
         }
+        Ok(first.map_err(|it: Symptom| match names.join(" and ") {
+            names if names.is_empty() => it,
+            names => Symptom { detail: format!("{names}: {}", it.detail), ..it },
+        }))
     }
-    script
-}
 
-/// The gist of an error message: the first words that are not paths, numbers or words of the program.
-fn complaint(finished: &Finished, source: &str) -> String {
-    let is_boundary = |c: char| !c.is_alphanumeric() && c != '_';
-    let in_source: BTreeSet<&str> = source.split(is_boundary).collect();
-    let lines = || finished.errors.lines();
-    let line = lines().find(|line| line.to_lowercase().contains("error")).or(lines().next());
-    let words = line.unwrap_or_default().split_whitespace().filter(|word| !word.contains('/'));
-    let words = words.map(|word| word.trim_end_matches([':', ',', '.']));
-    // Keywords come and go as a program shrinks, so they never count.
-    let is_telling = |word: &&str| {
-        word.len() > 5
-            && word.chars().all(char::is_alphabetic)
-            && !in_source.contains(word)
-            && !["return", "struct", "continue", "String"].contains(word)
-    };
-    words.filter(is_telling).take(4).collect::<Vec<_>>().join(" ")
-}
+    /// Whether these commands get a trivial program right, asked from this very process.
+    fn works(&self) -> Result<Result<(), Symptom>> {
+        let probe = Probe::trivial(self.edition);
+        let truth = Answer::exited(probe.output, probe.exit_code);
+        let trial = Trial::of_probe(probe, Engine::Subject, self.edition, self.target);
+        let answer = self.own_answer(&trial, &truth, &Shell::default())?;
+        Ok(Engine::Subject.compare(&answer, &truth, self.edition))
+    }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn placeholders_become_single_words() {
-        let script = substitute("cc {src} > {tmp}/a.s; echo ${HOME}", Path::new("/a b/{exe}"));
-        assert_eq!(script, "cc '/a b/{exe}/program.rx' > '/a b/{exe}'/a.s; echo ${HOME}");
+    /// Whether it is for the judge of 2026.
+    fn is_strict(&self) -> bool {
+        self.reimu_runtime.is_some()
     }
 }

@@ -36,16 +36,7 @@ impl<'a> Nodes<'a> {
 
     /// Every use of the name of a variable, an item or a method.
     pub fn mentions(&self) -> Vec<&'a str> {
-        let mut names: Vec<&'a Ident> = Vec::new();
-        for &expr in &self.exprs {
-            match &expr.kind {
-                ExprKind::Path(path) => {
-                    names.extend(path.qualifier.as_deref().into_iter().chain([&path.name]))
-                }
-                ExprKind::MethodCall(_, name, _) | ExprKind::Struct(name, _) => names.push(name),
-                _ => {}
-            }
-        }
+        let mut names: Vec<&'a Ident> = self.exprs.iter().flat_map(|expr| names_in(expr)).collect();
         for &ty in &self.types {
             if let TypeKind::Named(name) = &ty.kind {
                 names.push(name);
@@ -176,6 +167,16 @@ pub(crate) fn splice(ast: &mut Ast, span: Span, replace: impl Fn(Stmt) -> Vec<St
             }
         }
     });
+}
+
+/// The names that the expression itself holds, without those of its parts.
+pub(crate) fn names_in(expr: &Expr) -> impl Iterator<Item = &Ident> {
+    let names = match &expr.kind {
+        ExprKind::Path(path) => [path.qualifier.as_deref(), Some(&path.name)],
+        ExprKind::MethodCall(_, name, _) | ExprKind::Struct(name, _) => [None, Some(&**name)],
+        _ => [None, None],
+    };
+    names.into_iter().flatten()
 }
 
 /// The name, if the expression is just that.

@@ -1,6 +1,3 @@
-//! Syntax trees, for the reducer to edit and for findings to be named by.
+//! Syntax trees, for the reducer to edit.
 
-mod constructs;
 pub(crate) mod edit;
-
-pub(crate) use constructs::Constructs;

@@ -22,6 +22,13 @@ pub(crate) enum Kind {
     AcceptsInvalid,
 }
 
+impl Kind {
+    /// Whether it takes a program that has been built and started.
+    pub fn is_at_run_time(self) -> bool {
+        self <= Kind::Hang
+    }
+}
+
 impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         self.serialize(f)

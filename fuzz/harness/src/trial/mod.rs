@@ -43,6 +43,25 @@ pub(crate) struct Trial {
     pub steps: u64,
     /// A time limit that replaces any longer one, so that reducing a hang is affordable.
     pub patience: Option<Duration>,
+    #[serde(default)]
+    pub asked: Asked,
+}
+
+/// How much of the subjects a trial is for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Asked {
+    /// The position of one, or `None` for all.
+    pub subject: Option<usize>,
+    pub until: Step,
+    /// Whether a subject's `quick-link` may stand in for its `link`.
+    pub is_quick: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum Step {
+    Compile,
+    #[default]
+    Run,
 }
 
 /// What is known about a program beforehand.
@@ -82,6 +101,7 @@ impl Trial {
             portable: false,
             steps: GENERATED_STEPS,
             patience: None,
+            asked: Asked::default(),
         }
     }
 

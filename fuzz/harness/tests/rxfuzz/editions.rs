@@ -66,7 +66,7 @@ fn a_config_is_built_and_its_compiler_judged() {
 #[test]
 fn a_config_that_cannot_work_is_an_error() {
     for (settings, message) in [
-        ("CODEGEN =", "does not define CODEGEN"),
+        ("CODEGEN =\nSEMANTIC =", "defines none of"),
         ("BUILD = echo no cargo >&2; false", "no cargo"),
         ("this is not make", "missing separator"),
     ] {
@@ -83,4 +83,36 @@ fn only_status_one_rejects_for_the_judge() {
         here.write("reject/a.rx", "fn main() { missing(); }");
         rxfuzz(&here, &format!("replay reject {SUBJECT}"), status);
     }
+}
+
+#[test]
+fn the_stages_that_exist_are_tested() {
+    let runtime = concat!(env!("CARGO_MANIFEST_DIR"), "/../../compiler/src/llvm/reimu.s");
+    let ir = format!(
+        "BUILD = cp '{runtime}' {{runtime}}\nIR = $(RXC) -O2 --rules wrong.rules --emit llvm {{source}} -o {{output}}"
+    );
+    for (settings, told, result) in [
+        ("CODEGEN =".to_owned(), "SEMANTIC alone", "1 of 1"),
+        (format!("{ir}\nCODEGEN ="), "testing IR,", "subject: line 2"),
+        (ir, "testing CODEGEN and IR", "subject: IR: line 2"),
+    ] {
+        let printed = rxfuzz(
+            &configured(&settings),
+            &format!("replay a.rx {SUBJECT}"),
+            i32::from(result != "1 of 1"),
+        );
+        assert_has(&printed.notes, told);
+        assert_has(&printed.results, result);
+    }
+}
+
+#[test]
+fn a_config_s_own_run_is_used_if_it_works() {
+    let run = "RUN = test '$(PYTHON)' = python3 && test -n '$(CLANG)' && touch ran && rxemu --reimu {output},{runtime} > {stdout} 2> {profile}";
+    let here = configured(&format!("{run}\nSEMANTIC += && test -f {{runtime}}"));
+    assert_has(&rxfuzz(&here, "replay a.rx --subject 'my cc'", 0).notes, "on RUN");
+    assert!(here.path("my cc/ran").exists());
+    let notes =
+        rxfuzz(&configured("RUN = no-such-simulator"), &format!("replay a.rx {SUBJECT}"), 0).notes;
+    assert_has(&notes, "RUN does not work here");
 }

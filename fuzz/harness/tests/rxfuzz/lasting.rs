@@ -106,8 +106,9 @@ fn a_finding_is_fixed_only_if_its_engine_was_asked() {
 #[test]
 fn a_reduction_that_a_signal_cut_short_is_finished_after_resuming() {
     let here = Workspace::new();
-    // It rejects programs with three lines of `^`, and the second of those is the reducer's first candidate.
+    // It rejects random programs with three lines of `^`, and stalls when asked again about the first.
     let script = "source=$(cat); printf %s \"$source\" | rxc --check - || exit 1
+        case $source in *main_*) exit 0 ;; esac
         [ $(printf %s \"$source\" | grep -cF ' ^ ') -ge 3 ] || exit 0
         [ -e first ] || { touch first; exit 1; }
         [ -e second ] || { touch second; sleep 60; }

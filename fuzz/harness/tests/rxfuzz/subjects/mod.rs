@@ -1,5 +1,8 @@
 //! Other people's compilers, played by rustc and by `rxc` inside scripts that misbehave.
 
+mod checkouts;
+mod hunts;
+
 use crate::workspace::{Printed, SDIV_POW2, Workspace, assert_has, finish};
 use serde_json::Value;
 use std::path::Path;
@@ -90,6 +93,11 @@ fn a_wrong_command_is_reported_once_and_is_no_finding() {
 fn missing_features_are_reported_and_left_out() {
     let script = "printf %s \"$source\" | grep -q enum && exit 0; exit 255";
     let here = subject("^ *(enum|trait) ", script, "without = ['strings']");
+    let file = here.read("my cc/cc.toml").replace(
+        "link =",
+        "quick-link = 'riscv64-linux-gnu-gcc -nostdlib -e main {tmp}/a.s -o {exe} -static'\nlink =",
+    );
+    here.write("my cc/cc.toml", file);
     let results = rxfuzz(&here, &format!("run --count 12 --seed 1 {SUBJECT} --out out"), 0).results;
     assert_has(&results, "left out enums");
     assert_has(&results, "left out traits");
@@ -117,7 +125,7 @@ fn a_miscompilation_is_reduced_and_later_programs_avoid_it() {
     assert!(
         findings.iter().any(|it| is_subtraction(&it) && it["reduced_lines"].as_u64() < Some(9))
     );
-    assert!(findings.iter().map(|it| it["count"].as_u64().unwrap()).sum::<u64>() < 12, "{summary}");
+    assert!(findings.len() <= 2, "{summary}");
 }
 
 #[test]
@@ -128,13 +136,14 @@ fn the_shipped_subject_files_work() {
         ("judge-2025-semantic", "rxc - --check".to_owned()),
         ("judge-2025-ir", "rxc - --target rv32im --emit llvm".to_owned()),
         ("judge-2025-codegen", format!("rxc - --emit asm && {runtime}")),
+        ("judge-2025-reimu", "rxc - --target rv32im --emit reimu".to_owned()),
         ("llvm", String::new()),
         ("rustc", String::new()),
     ] {
         let here = Workspace::new();
         here.write("Makefile", format!("run:\n\t{recipe}\n"));
         here.write("cc.toml", std::fs::read(shipped.join(format!("{name}.toml"))).unwrap());
-        rxfuzz(&here, "gen --seed 1 --count 2 --size 500 --rust --out cases", 0);
+        rxfuzz(&here, "gen --seed 1 --count 2 --size 500 --without strings --rust --out cases", 0);
         here.write("cases/reject/a.rx", "fn main() { let x: i32 = true; exit(0); }");
         assert_has(
             &rxfuzz(&here, "replay cases --subject cc.toml", 0).results,

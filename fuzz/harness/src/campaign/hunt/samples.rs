@@ -1,0 +1,193 @@
+//! The small valid programs, which show what a subject can do at all.
+
+use super::{Hunt, SAMPLES_UNTIL, Suspect};
+use crate::reduce::Forms;
+use crate::subjects::Subject;
+use crate::trial::{Expect, Failure, Kind, Verdict};
+use anyhow::Result;
+use rxc::syntax::{TokenKind, tokenize};
+use rxgen::{Feature, Features, Sample};
+use std::collections::{BTreeSet, VecDeque};
+use std::sync::Mutex;
+use std::time::Instant;
+
+const LARGEST_BATCH: usize = 32;
+
+/// The samples yet to be tried, and the results of the others.
+#[derive(Default)]
+struct Progress {
+    waiting: VecDeque<Sample>,
+    passed: Vec<Sample>,
+    failed: Vec<(Sample, Suspect)>,
+}
+
+impl Progress {
+    /// As many as will pass together more often than not.
+    fn next_batch(&mut self, can_join: bool) -> Vec<Sample> {
+        let size = (self.passed.len() / (2 * self.failed.len() + 1))
+            .clamp(1, if can_join { LARGEST_BATCH } else { 1 });
+        self.waiting.drain(..size.min(self.waiting.len())).collect()
+    }
+}
+
+impl Hunt<'_, '_> {
+    /// Each failure counts as `sightings`.
+    pub(super) fn try_samples(&self, sightings: u64) -> Result<()> {
+        let (start, allowed) = (Instant::now(), self.plan.features.usable());
+        let mut samples = Sample::all(self.plan.edition);
+        samples.retain(|sample| allowed.includes(sample.needs));
+        let progress =
+            Mutex::new(Progress { waiting: interleaved(samples), ..Progress::default() });
+        let progress_now = || progress.lock().expect("no thread panics while it holds this");
+        let lanes = self.pool.on_each_lane(|| {
+            while !self.is_past(SAMPLES_UNTIL) {
+                let batch = progress_now().next_batch(allowed.has(Feature::Functions));
+                if batch.is_empty() {
+                    break;
+                }
+                let passes = batch.len() > 1
+                    && self.ask(&self.trial_of(&joined(&batch), Expect::Unknown))?.1.verdict
+                        == Verdict::Passed;
+                for sample in batch {
+                    match self.try_sample(&sample, passes, sightings)? {
+                        Some(suspect) => progress_now().failed.push((sample, suspect)),
+                        None => progress_now().passed.push(sample),
+                    }
+                }
+            }
+            anyhow::Ok(())
+        });
+        lanes.into_iter().collect::<Result<()>>()?;
+        let progress = std::mem::take(&mut *progress_now());
+        let mut state = self.state();
+        state.effort().search_seconds += start.elapsed().as_secs_f64() * self.pool.lanes() as f64;
+        if !state.runner.summary.prepared {
+            state.effort().samples = (progress.passed.len() + progress.failed.len()) as u64;
+            state.skip_samples(progress.waiting.len());
+        }
+        drop(state);
+        self.sort_out(progress, allowed)
+    }
+
+    fn try_sample(
+        &self,
+        sample: &Sample,
+        has_passed: bool,
+        sightings: u64,
+    ) -> Result<Option<Suspect>> {
+        let mut trial = self.trial_of(sample, Expect::Unknown);
+        let (forms, mut failure) = (Forms::of(&trial), None);
+        if !has_passed {
+            // A name may clash only with what the true `link` brings in.
+            trial.asked.is_quick = sample.feature != Some(Feature::ReservedNames);
+            let (asked, checked) = self.ask(&trial)?;
+            (trial, failure) = (asked, checked.verdict.into_failure());
+        }
+        forms.iter().for_each(|forms| self.state().witness(forms, failure.as_ref()));
+        Ok(failure.map(|failure| Suspect { trial, failure, forms, origin: None, sightings }))
+    }
+
+    /// A feature is left out only if all its samples fail, and then is at most one finding. Any
+    /// other failure is about one form.
+    fn sort_out(
+        &self,
+        Progress { waiting, passed, mut failed }: Progress,
+        allowed: Features,
+    ) -> Result<()> {
+        failed.sort_by_key(|(sample, _)| (sample.feature, sample.source.len()));
+        let mut usable = allowed;
+        for feature in allowed.iter() {
+            let is_its =
+                |sample: &Sample| sample.feature == Some(feature) && usable.includes(sample.needs);
+            let own: Vec<usize> = (0..failed.len()).filter(|&it| is_its(&failed[it].0)).collect();
+            if own.is_empty()
+                || passed.iter().any(|it| it.feature == Some(feature))
+                || waiting.iter().any(is_its)
+            {
+                continue;
+            }
+            // Noise must not cost a feature.
+            let Suspect { trial, failure, .. } = &failed[own[0]].1;
+            if self.fails_again(trial)? && self.fails_again(trial)? {
+                let reason = format!("{}: {}", failure.kind(), failure.symptom.gist(&trial.source));
+                let reason =
+                    format!("{}\n{}", reason.trim_end_matches(": "), failure.symptom.detail);
+                self.state().runner.summary.unsupported.insert(feature.name().to_owned(), reason);
+                usable = usable.without(feature).usable();
+                if let Some(&bug) =
+                    own.iter().find(|&&it| !shows_absence(feature, &failed[it].1.failure))
+                {
+                    self.state().add_suspect(failed.remove(bug).1);
+                }
+            }
+        }
+        let mut state = self.state();
+        failed
+            .into_iter()
+            .filter(|it| usable.includes(it.0.needs))
+            .for_each(|it| state.add_suspect(it.1));
+        state
+            .mistakes
+            .iter_mut()
+            .flatten()
+            .for_each(|rule| rule.samples.retain(|it| usable.includes(it.needs)));
+        Ok(())
+    }
+
+    fn fails_again(&self, trial: &crate::trial::Trial) -> Result<bool> {
+        Ok(self.ask(trial)?.1.verdict != Verdict::Passed)
+    }
+}
+
+fn shows_absence(feature: Feature, failure: &Failure) -> bool {
+    failure.kind() == Kind::RejectsValid
+        || failure.symptom.signature == Subject::EMPTY
+        || (feature == Feature::ExitCode && failure.kind() == Kind::WrongOutput)
+}
+
+/// One of each feature in turn, so that all are tried even if the time runs out.
+fn interleaved(samples: Vec<Sample>) -> VecDeque<Sample> {
+    let groups = samples.chunk_by(|a, b| a.feature == b.feature);
+    let mut ranked: Vec<(usize, &Sample)> =
+        groups.flat_map(|group| group.iter().enumerate()).collect();
+    ranked.sort_by_key(|it| it.0);
+    ranked.into_iter().map(|it| it.1.clone()).collect()
+}
+
+/// One program that calls the `main` of each. An item whose name is taken gets another.
+fn joined(samples: &[Sample]) -> Sample {
+    use TokenKind::*;
+    let (mut all, mut calls) = (samples[0].clone(), String::new());
+    let mut taken = BTreeSet::from(["main"]);
+    let start = all
+        .source
+        .find("use ")
+        .filter(|&at| at == 0)
+        .and_then(|_| all.source.find('\n'))
+        .map_or(0, |end| end + 1);
+    let ending = if start == 0 { "    exit(0);\n" } else { "" };
+    all.source.truncate(start);
+    all.input.clear();
+    for (number, Sample { source, input, .. }) in samples.iter().enumerate() {
+        let tokens = tokenize(source).unwrap_or_default();
+        let text = |token: &rxc::syntax::Token| {
+            &source[token.span.start as usize..token.span.end as usize]
+        };
+        let declared = tokens.windows(2).filter(|pair| {
+            matches!(pair[0].kind, Fn | Struct | Enum | Trait | Const) && pair[1].kind == Ident
+        });
+        let declared: BTreeSet<&str> = declared.map(|pair| text(&pair[1])).collect();
+        let mut renamed = source.clone();
+        for token in
+            tokens.iter().rev().filter(|it| declared.contains(text(it)) && taken.contains(text(it)))
+        {
+            renamed.insert_str(token.span.end as usize, &format!("_{number}"));
+        }
+        taken.extend(declared);
+        all.source += &renamed[start..].replace("    exit(0);\n", "");
+        all.input += input;
+        calls += &format!("    main_{number}();\n");
+    }
+    all.source += &format!("fn main() {{\n{calls}{ending}}}\n");
+    all
+}
