@@ -54,7 +54,7 @@ impl Finding {
         // A form that is not understood gets another message in each place.
         let has_same_forms = self.kind == later.kind
             && !symptom.is_located()
-            && self.patterns().any(|it| it.meets(own));
+            && self.patterns().any(|it| it.meets(own) || it.is_within(forms));
         self.id == later.id
             || self.marks.wrong == later.marks.wrong && (has_one_cause || has_same_forms)
     }

@@ -87,8 +87,8 @@ impl Hunt<'_, '_> {
         Ok(failure.map(|failure| Suspect { trial, failure, forms, origin: None, sightings }))
     }
 
-    /// A feature is left out only if all its samples fail, and then is at most one finding. Any
-    /// other failure is about one form.
+    /// A feature whose samples all fail is at most one finding, and is left out if the subject
+    /// refuses one of them. Any other failure is about one form.
     fn sort_out(
         &self,
         Progress { waiting, passed, mut failed }: Progress,
@@ -106,19 +106,22 @@ impl Hunt<'_, '_> {
             {
                 continue;
             }
+            let is_absent = |it: &&usize| shows_absence(feature, &failed[**it].1.failure);
+            let (absence, bug) = (own.iter().find(is_absent), own.iter().find(|it| !is_absent(it)));
             // Noise must not cost a feature.
-            let Suspect { trial, failure, .. } = &failed[own[0]].1;
-            if self.fails_again(trial)? && self.fails_again(trial)? {
+            let Suspect { trial, failure, .. } = &failed[*absence.unwrap_or(&own[0])].1;
+            if !(self.fails_again(trial)? && self.fails_again(trial)?) {
+                continue;
+            }
+            if absence.is_some() {
                 let reason = format!("{}: {}", failure.kind(), failure.symptom.gist(&trial.source));
                 let reason =
                     format!("{}\n{}", reason.trim_end_matches(": "), failure.symptom.detail);
                 self.state().runner.summary.unsupported.insert(feature.name().to_owned(), reason);
-                usable = usable.without(feature).usable();
-                if let Some(&bug) =
-                    own.iter().find(|&&it| !shows_absence(feature, &failed[it].1.failure))
-                {
-                    self.state().add_suspect(failed.remove(bug).1);
-                }
+            }
+            usable = usable.without(feature).usable();
+            if let Some(&bug) = bug {
+                self.state().add_suspect(failed.remove(bug).1);
             }
         }
         let mut state = self.state();

@@ -26,6 +26,7 @@ const MANY_PARAMETERS: usize = 9;
 const LARGE: u64 = 2048;
 /// What a function's symbol may clash with.
 const TAKEN_NAMES: &str = "memcpy memset memmove malloc free printf scanf puts strlen write read abs _start ret zero ra sp a0 x1";
+const UNDERSCORE_NAME: &str = "name that starts with `_`";
 
 const COMMON_PARTS: [&str; 13] = [
     "literal",
@@ -320,6 +321,7 @@ impl Survey<'_> {
         self.construct(name.text != "main" || receiver.is_some(), "function", at);
         self.construct(function.is_const, "`const fn`", at);
         self.hazard(params.len() >= MANY_PARAMETERS, "many parameters", at);
+        self.construct(name.text.starts_with('_'), UNDERSCORE_NAME, at);
         self.hazard(
             TAKEN_NAMES.split(' ').any(|it| it == name.text),
             "function named like a C function or a register",
@@ -348,7 +350,7 @@ impl Survey<'_> {
             Binding { by_reference: true, .. } => self.construct(true, "`ref` pattern", at),
             Binding { mutable, name, .. } => {
                 self.construct(*mutable && of == "parameter", "`mut` parameter", at);
-                self.construct(name.text.starts_with('_'), "name that starts with `_`", at);
+                self.construct(name.text.starts_with('_'), UNDERSCORE_NAME, at);
             }
         }
     }

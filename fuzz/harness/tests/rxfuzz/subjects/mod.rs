@@ -125,7 +125,10 @@ fn a_miscompilation_is_reduced_and_later_programs_avoid_it() {
     assert!(
         findings.iter().any(|it| is_subtraction(&it) && it["reduced_lines"].as_u64() < Some(9))
     );
-    assert!(findings.len() <= 2, "{summary}");
+    // In a length or an index, the same fault makes the compiler reject.
+    assert_eq!(findings.iter().filter(|it| it["kind"] != "rejects-valid").count(), 1, "{summary}");
+    // Each sample of recursion subtracts, and hangs.
+    assert_eq!(summary["unsupported"], serde_json::json!({}));
 }
 
 #[test]
