@@ -46,7 +46,12 @@ impl Lore {
 
     /// What a reduced program's failure needs, of the forms that are `eligible`: its hazards, or the
     /// most general forms that have never worked, or else those that have most seldom.
-    pub fn pattern(&self, forms: &Forms, kind: Kind, eligible: impl Fn(&str) -> bool) -> Pattern {
+    pub fn pattern(
+        &self,
+        forms: &Forms,
+        kind: Kind,
+        eligible: impl Fn(&str, Detail) -> bool,
+    ) -> Pattern {
         let rank = |(form, uses): (_, &Uses)| {
             (
                 if uses.detail == Detail::Hazard { 0 } else { self.count(form, kind) },
@@ -54,7 +59,8 @@ impl Lore {
                 form,
             )
         };
-        let mut ranked: Vec<_> = forms.iter().filter(|it| eligible(it.0)).map(rank).collect();
+        let mut ranked: Vec<_> =
+            forms.iter().filter(|it| eligible(it.0, it.1.detail)).map(rank).collect();
         ranked.sort();
         let Some(&(least, detail, _)) = ranked.first() else { return Pattern::default() };
         let is_near = |it: &&(u32, _, _)| {

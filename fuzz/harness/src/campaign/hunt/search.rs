@@ -4,7 +4,7 @@ use super::{Hunt, State, Suspect};
 use crate::check::Fuzzed;
 use crate::draw::{Drawn, Recipe};
 use crate::findings::Finding;
-use crate::reduce::{Forms, Pattern, excise};
+use crate::reduce::{Detail, Forms, Pattern, excise};
 use crate::trial::{Asked, Expect, Failure, Kind, Trial};
 use anyhow::Result;
 
@@ -97,7 +97,7 @@ impl Hunt<'_, '_> {
 
 impl State<'_, '_> {
     /// Of a reduced program's `forms`, those that its `original` lacks are the reducer's doing, and
-    /// those of a bug of another kind have their own reason to be rare.
+    /// those of a bug of another kind have their own reason to be rare. A hazard is never there by chance.
     pub(super) fn pattern(&self, forms: &Forms, original: &Forms, kind: Kind) -> Pattern {
         let is_other =
             |it: &&Finding| it.kind != kind && !(it.kind.is_at_run_time() && kind.is_at_run_time());
@@ -105,7 +105,9 @@ impl State<'_, '_> {
             self.runner.summary.findings.iter().filter(is_other).flat_map(Finding::patterns);
         let blamed: Vec<&str> =
             others.filter(|it| it.is_within(forms)).flat_map(Pattern::forms).collect();
-        self.lore.pattern(forms, kind, |form| original.has(form) && !blamed.contains(&form))
+        self.lore.pattern(forms, kind, |form, detail| {
+            original.has(form) && (detail == Detail::Hazard || !blamed.contains(&form))
+        })
     }
 
     pub(super) fn witness(&mut self, forms: &Forms, failure: Option<&Failure>) {

@@ -84,12 +84,13 @@ impl Pattern {
     /// Whether both have a form, one head in the same sense, or one telling position.
     pub fn is_kin(&self, other: &Pattern) -> bool {
         let is_telling = |part: &str| !COMMON_PARTS.contains(&part.trim());
+        let is_position = |rest: &str| rest.starts_with(" as ") || rest.starts_with(" in a ");
         let are_kin = |a: &str, b: &str| {
             let (rest, other_rest) = (&a[head(a).len()..], &b[head(b).len()..]);
             let has_one_sense = rest.bytes().zip(other_rest.bytes()).take(3).all(|(a, b)| a == b);
             a == b
                 || head(a) == head(b) && has_one_sense && is_telling(head(a))
-                || rest == other_rest && rest.starts_with(" as ") && is_telling(rest)
+                || rest == other_rest && is_position(rest) && is_telling(rest)
         };
         self.forms().any(|a| other.forms().any(|b| are_kin(a, b)))
     }
