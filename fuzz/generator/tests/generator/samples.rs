@@ -18,7 +18,7 @@ fn valid_samples_have_rustc_s_answer_at_both_widths() {
             });
             let Stop::Exit(code) = wide.stop else { panic!("{source}\n{:?}", wide.stop) };
             assert_eq!(narrow.output, wide.output, "{source}");
-            (source, input.into_bytes(), wide.output, code as u8)
+            (source, input.into_bytes(), wide.output, code)
         };
         let cases: Vec<_> = Sample::all(edition).into_iter().map(case).collect();
         assert!(cases.len() > 400, "{edition}: {}", cases.len());
