@@ -13,7 +13,7 @@ pub(super) fn fresh(choose: &mut Choices, landmarks: &[i64]) -> Vec<u8> {
     let mut text = String::new();
     for _ in 0..NUMBERS {
         let number = match choose.chance(wild).then(|| choose.below(5)) {
-            None => choose.pick(&[0, 0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 4, 5, 6, 7, 9]),
+            None => choose.pick(&[0, 0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 4, 5, 6, 7, 9, -1]),
             Some(0 | 1) => centre + i64::from(choose.below(7)) - 3,
             Some(2 | 3) if !landmarks.is_empty() => {
                 choose.pick(landmarks).wrapping_add(choose.pick(&[-1, 0, 0, 1]))

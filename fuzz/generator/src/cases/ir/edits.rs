@@ -18,7 +18,7 @@ pub(super) struct Cut<'a, 'b> {
 
 type Edit = fn(&mut Cut) -> Option<()>;
 
-const EDITS: [(u32, Edit); 11] = [
+const EDITS: [(u32, Edit); 12] = [
     (24, effect),
     (12, other_operand),
     (9, other_attribute),
@@ -30,6 +30,7 @@ const EDITS: [(u32, Edit); 11] = [
     (4, leave),
     (4, parameter),
     (3, rule),
+    (2, crowd),
 ];
 
 pub(super) fn edited(
@@ -255,12 +256,13 @@ fn leave(cut: &mut Cut) -> Option<()> {
     cut.branch(condition, [Edge::new(out, &[]), Edge::new(next, &[])], out);
     let at = &mut cut.at;
     let results = at.function.results.clone().into_iter().map(|ty| at.value(ty, 0)).collect();
-    if at.choose.chance(50) {
+    let exits = at.choose.chance(50);
+    if exits {
         let status = at.value(Type::I32, 0);
         at.builtin(Builtin::Exit, &[status], Type::Void);
     }
-    let end =
-        if at.choose.chance(15) { Terminator::Unreachable } else { Terminator::Return(results) };
+    let is_dead_end = at.choose.chance(if exits { 50 } else { 15 });
+    let end = if is_dead_end { Terminator::Unreachable } else { Terminator::Return(results) };
     cut.go_on(end, next);
     Some(())
 }
@@ -279,6 +281,27 @@ fn parameter(cut: &mut Cut) -> Option<()> {
     (cut.at.available, cut.end) = (own, take(&mut cut.at.function[block].end));
     let param = cut.add_param(block, ty);
     cut.consume(param);
+    Some(())
+}
+
+/// Keeps about as many values alive as there are registers, up to the end of this or a later block.
+fn crowd(cut: &mut Cut) -> Option<()> {
+    let (ty, at) = (cut.at.int_type(), &mut cut.at);
+    let mut values = vec![at.existing(ty)];
+    for nth in 0..at.choose.between(8, 30) as usize {
+        let factor = at.function.constant(ty, 2 * nth as i64 + 3);
+        let scaled = at.op(Op::Mul, &[values[nth], factor], ty);
+        values.push(at.op(Op::Xor, &[scaled, values[0]], ty));
+    }
+    at.function[at.block].insts.append(&mut cut.rest);
+    at.function[at.block].end = take(&mut cut.end);
+    let cfg = at.function.cfg();
+    let later: Vec<Block> =
+        at.function.blocks.indices().filter(|&it| cfg.dominates(at.block, it)).collect();
+    at.block = *at.choose.recent(&later)?;
+    cut.end = take(&mut at.function[at.block].end);
+    let rest = values.into_iter().reduce(|rest, it| at.op(Op::Sub, &[it, rest], ty))?;
+    at.print(rest);
     Some(())
 }
 

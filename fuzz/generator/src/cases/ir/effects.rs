@@ -5,7 +5,7 @@ use rxc::ir::{BlockCopy, Call, Callee, Cell, Def, FuncId, Type, Value};
 
 impl Cursor<'_, '_> {
     pub fn effect(&mut self) {
-        match self.choose.below(20) {
+        match self.choose.below(21) {
             0..=2 => {
                 let (ty, depth) = (self.int_type(), self.choose.between(1, 2));
                 let value = self.value(ty, depth);
@@ -28,6 +28,7 @@ impl Cursor<'_, '_> {
             }
             9 | 10 => self.temporary(),
             11 => self.retyped(),
+            12 => self.far_cells(),
             _ => {
                 let (address, offset, ty) = self.cell();
                 let depth = self.choose.pick(&[0, 1, 1, 2]);
@@ -68,15 +69,16 @@ impl Cursor<'_, '_> {
         );
     }
 
-    /// A new slot is written, something else may happen, and then it is read.
+    /// A new slot is written, if only in part, something else may happen, and then it is read.
     fn temporary(&mut self) {
         let count = self.choose.pick(&[1, 2, 2, 3, 4, 8]);
         let (other, spare) = (self.value(Type::Ptr, 1), self.choose.pick(&[0, 0, 0, 4]));
         let slot = self.function.add_slot(4 * count + spare, self.choose.pick(&[4, 4, 8]));
-        if self.choose.chance(50) {
-            self.copy(slot, other, count)
-        } else {
-            self.fill(slot, count)
+        let written = if self.choose.chance(20) { self.choose.between(1, count) } else { count };
+        match self.choose.below(10) {
+            0 => {}
+            1..=5 => self.copy(slot, other, written),
+            _ => self.fill(slot, written),
         }
         self.available.push(slot);
         for _ in 0..self.choose.below(3) {
@@ -91,6 +93,16 @@ impl Cursor<'_, '_> {
             let value = self.emit(Def::Load { address: slot, offset }, Type::I32);
             self.print(value);
         }
+    }
+
+    /// Cells for later code, in a frame so large that an offset to them barely fits an instruction.
+    fn far_cells(&mut self) {
+        let distance = self.choose.pick(&[2048, 2048, 4096, 6144]) - 4 * self.choose.below(32);
+        let (slot, word) = (self.function.add_slot(distance + 64, 8), self.word());
+        let distance = self.function.constant(word, distance.into());
+        let cells = self.emit(Def::Offset([slot, distance]), Type::Ptr);
+        self.fill(cells, 16);
+        self.effect();
     }
 
     /// Some bytes hold cells of another type for a while.

@@ -180,6 +180,12 @@ impl Kernel<'_, '_> {
             .into_iter()
             .filter(|it| self.body.variables.iter().any(|own| own.text == it.text));
         self.body.scope.places.extend(lasting.collect::<Vec<_>>());
+        // A lap of its own, right before the loop or right after it.
+        let mut laps = [String::new(), String::new()];
+        if !body.contains("break") && !body.contains("continue") && self.indulges("peeling", 7) {
+            laps[self.choose.index(2)] = self.echo(&body);
+        }
+        text += &laps[0];
         let (test, body) = (format!("{name} {comparison} {bound}"), before + &body + &after);
         let leave = format!("if (!({test})) {{ break; }}\n");
         text += &match header.form {
@@ -191,6 +197,6 @@ impl Kernel<'_, '_> {
             }
             _ => format!("while ({test}) {{\n{body}}}\n"),
         };
-        (text, typed)
+        (text + &laps[1], typed)
     }
 }

@@ -201,10 +201,15 @@ impl Kernel<'_, '_> {
             Edition::E2025 => ("", "exit(0);\n"),
             Edition::E2026 => ("#[derive(Clone, Copy)]\n", ""),
         };
-        let fields = self.fields.iter().zip(0..).map(|(ty, nth)| format!("m{nth}: {ty}"));
         let mut source =
             format!("{}fn main() {{\n{}{text}{exit}}}\n", self.items, self.body.prologue);
+        if source.contains('T') {
+            let array = self.array.clone();
+            let cells = self.literal_of(&array, |it, ty| it.initial(ty, false));
+            source += &format!("const T: {array} = {cells};\n");
+        }
         if source.contains('S') {
+            let fields = self.fields.iter().zip(0..).map(|(ty, nth)| format!("m{nth}: {ty}"));
             source += &format!("{derive}struct S {{ {} }}\n", list(fields));
         }
         source

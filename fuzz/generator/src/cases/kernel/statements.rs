@@ -26,7 +26,7 @@ impl Kernel<'_, '_> {
         let loops = if_room([22, 5, 1, 0][nesting]);
         let calls = if self.body.depth < 3 { 5 } else { 0 };
         let exits = if nesting > 0 { 5 } else { 2 };
-        let weights = [18, 14, 5, 8, 4, 4, calls, if_room(13), loops, exits, 3, 2, 1];
+        let weights = [18, 14, 5, 8, 4, 4, calls, if_room(13), loops, exits, 3, 2, 1, if_room(5)];
         let text = match self.option(&weights) {
             1 => {
                 let int = self.int_type();
@@ -68,6 +68,7 @@ impl Kernel<'_, '_> {
                 let ty = self.scalar_type();
                 format!("{} = {};\n", self.place(&ty, true).text, self.initial(&ty, true))
             }
+            13 => self.scoped(Self::delayed_assignment),
             _ => {
                 let ty = self.scalar_type();
                 self.assignment(&ty)
@@ -81,6 +82,16 @@ impl Kernel<'_, '_> {
         let Typed { text, ty } = self.place(ty, false);
         let depth = self.choose.pick(&[0, 0, 1, 1, 2]);
         format!("{text} = {};\n", self.value(&ty, depth))
+    }
+
+    /// A value is made, something else happens, and only then is it put in its place.
+    fn delayed_assignment(&mut self) -> String {
+        let ty = if self.choose.chance(50) { self.aggregate_type() } else { self.scalar_type() };
+        let (target, name) = (self.place(&ty, true).text, self.name('t'));
+        let first = format!("let mut {name}: {ty} = {};\n", self.value(&ty, 1));
+        self.body.scope.variables.push(Typed { text: name.clone(), ty });
+        let between = if self.choose.chance(30) { self.exit() } else { self.statements(2) };
+        format!("{first}{between}{target} = {name};\n")
     }
 
     /// The body of a loop that mostly sets or copies elements, or parts of them.

@@ -61,6 +61,9 @@ impl Kernel<'_, '_> {
     }
 
     fn index(&mut self, length: u32) -> String {
+        if self.indulges("computed indices", 8) {
+            return self.computed_index(length);
+        }
         let counter = self.choose.recent(&self.body.scope.loops).map(|it| it.index.clone());
         match (counter.filter(|_| self.choose.chance(80)), self.choose.below(20)) {
             (Some(counter), 0 | 1) => format!("{counter} + {}", self.choose.pick(&[1, 1, 1, 2])),
@@ -79,6 +82,28 @@ impl Kernel<'_, '_> {
             (None, 7..=12) => self.choose.pick(&[0, 0, 1.min(length - 1), length - 1]).to_string(),
             (None, _) => self.choose.below(length).to_string(),
         }
+    }
+
+    /// Arithmetic in a type of its own, whose parts may be negative or wrap.
+    fn computed_index(&mut self, length: u32) -> String {
+        let int = if self.choose.chance(50) { IntType::I32 } else { self.int_type() };
+        let counter = |it: &mut Self| {
+            it.choose.among(&it.body.scope.loops).map(|counter| cast(counter.typed(), int))
+        };
+        let mut text = counter(self).unwrap_or_else(|| self.scalar_variable(int));
+        for _ in 0..self.choose.pick(&[1, 2, 2, 3]) {
+            let other = match (self.choose.below(8), counter(self)) {
+                (0, Some(counter)) => counter,
+                (0..=4, _) => self.scalar_variable(int),
+                _ => format!("{}{}", 1 + self.choose.below(length.div_ceil(2)), int.name()),
+            };
+            let (left, right) = if self.choose.chance(25) { (other, text) } else { (text, other) };
+            text = format!(
+                "({left} {} {right})",
+                self.choose.pick(&["+", "+", "+", "-", "-", "*", "*"])
+            );
+        }
+        cast(Typed { text, ty: Ty::Int(int) }, IntType::Usize)
     }
 
     /// An integer variable that is no part of another, as `int`.
@@ -139,6 +164,10 @@ impl Kernel<'_, '_> {
                     (self.condition(depth - 1), self.value(ty, depth - 1), self.value(ty, 0));
                 format!("(if ({condition}) {{ {yes} }} else {{ {no} }})")
             }
+            _ if self.holds(&self.array, &|it| it == ty) && self.indulges("tables", 3) => {
+                let table = Typed { text: "T".to_owned(), ty: self.array.clone() };
+                self.scoped(|it| it.part(table, &|it| it == ty).text)
+            }
             &Ty::Int(int) => self.integer(int, depth),
             Ty::Bool => format!("({})", self.condition(depth)),
             Ty::Array(element, length) if depth > 0 && self.choose.chance(25) => {
@@ -194,6 +223,10 @@ impl Kernel<'_, '_> {
     /// `one` and another operand under some operator.
     pub(super) fn combined(&mut self, int: IntType, one: String, depth: u32) -> String {
         let operator = self.operator();
+        if ["<<", ">>"].contains(&operator) && self.choose.chance(35) {
+            let count = Ty::Int(self.choose.pick(&IntType::ALL));
+            return format!("({one} {operator} {})", self.value(&count, depth));
+        }
         let other = match self.indulges("twin operands", 10) {
             true => self.echo(&one),
             false if self.choose.chance(45) => self.constant(int),
