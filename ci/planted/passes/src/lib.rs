@@ -1,6 +1,8 @@
 //! Passes that the generator was not written for. `DROP=NAME` takes one safety condition for true.
 
+mod carry_loads;
 mod fuse;
+mod merge_stores;
 mod sink_stores;
 mod unswitch;
 
@@ -11,6 +13,8 @@ pub const PASSES: &[Pass] = &[
     Pass { name: "fuse", run: Run::WithEffects(fuse::run), needs: &[] },
     Pass { name: "sink-stores", run: Run::WithEffects(sink_stores::run), needs: &[] },
     Pass { name: "unswitch", run: Run::WithEffects(unswitch::run), needs: &[] },
+    Pass { name: "carry-loads", run: Run::WithEffects(carry_loads::run), needs: &[] },
+    Pass { name: "merge-stores", run: Run::WithEffects(merge_stores::run), needs: &[] },
 ];
 
 /// The safety condition `name`. `ci/planted/outside` finds the names in the source.
