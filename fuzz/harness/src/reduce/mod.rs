@@ -198,8 +198,15 @@ impl Search<'_> {
 
     fn shrink_tree(&mut self, mut specimen: Specimen) -> Result<()> {
         let source = rxc::syntax::print(&specimen.ast);
-        // The failure may be about the spelling, which the tree does not keep.
-        if source != self.best.source && !self.attempt(Trial { source, ..self.best.clone() })? {
+        // The failure may be about the spelling, which the tree does not keep. A judge can miss a
+        // flaky one, and all else hangs on this answer.
+        let printed = Trial { source, ..self.best.clone() };
+        for _ in 0..if self.judge.is_some() { 3 } else { 1 } {
+            if self.best.source != printed.source {
+                self.attempt(printed.clone())?;
+            }
+        }
+        if self.best.source != printed.source {
             return self.shrink_lines();
         }
         loop {

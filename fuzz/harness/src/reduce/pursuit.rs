@@ -21,7 +21,7 @@ const CHANCES: u32 = 12;
 /// The runs that measure a rate, and as many of the trivial program.
 const SAMPLE: u32 = 40;
 /// A reduced program that fails this often in a row always does.
-const STEADY: u32 = 3;
+const STEADY: u32 = 4;
 
 /// How often a flaky bug shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

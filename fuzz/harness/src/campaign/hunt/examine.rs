@@ -60,23 +60,7 @@ impl Hunt<'_, '_> {
         if suspect.forms.is_none() {
             return self.report_mistake(suspect, None).map(drop);
         }
-        let mut explanations = self.explanations(&self.state(), &suspect);
-        explanations.retain(|it| !it.1.is_empty());
-        if let Some((id, _)) = explanations.first() {
-            // It is a known bug, unless it fails without the forms of those too.
-            let patterns: Vec<Pattern> = explanations.iter().flat_map(|it| it.1.clone()).collect();
-            let cut = excise(&suspect.trial, &patterns).filter(|_| self.can_edit);
-            let asked = cut
-                .map(|cut| self.ask(&cut.trial).map(|(trial, it)| (trial, it.verdict, cut.forms)))
-                .transpose()?;
-            match asked {
-                Some((trial, Verdict::Failed(failure), forms)) => self
-                    .state()
-                    .add_suspect(Suspect { trial, failure, forms: Some(forms), ..suspect }),
-                _ => drop(self.state().runner.summary.findings.count(id, suspect.sightings)),
-            }
-            return Ok(());
-        }
+        let Some(suspect) = self.cut_known_bugs(suspect)? else { return Ok(()) };
         // A cut may have broken Rust's rules on moves, which edition 2026 leaves undefined.
         if self.plan.edition == rxc::Edition::E2026
             && self.can_edit
@@ -86,6 +70,37 @@ impl Hunt<'_, '_> {
             return Ok(());
         }
         self.reduce(suspect, self.deadline())
+    }
+
+    /// Wrong code with the forms of known bugs is one of them, unless it fails without those too.
+    /// Gives back a suspect that has none.
+    fn cut_known_bugs(&self, suspect: Suspect) -> Result<Option<Suspect>> {
+        let state = self.state();
+        let mut explanations = self.explanations(&state, &suspect);
+        let is_wide = |pattern: &Pattern| state.lore.is_wide(pattern);
+        // To cut a wide pattern removes other bugs too. That only spares a first look at a large program.
+        if suspect.origin.is_none() || suspect.sightings == 0 {
+            explanations.iter_mut().for_each(|it| it.1.retain(|it| !is_wide(it)));
+        }
+        explanations.retain(|it| !it.1.is_empty());
+        let patterns: Vec<Pattern> = explanations.iter().flat_map(|it| it.1.clone()).collect();
+        let is_doubtful = patterns.iter().all(is_wide);
+        drop(state);
+        let Some((id, _)) = explanations.first() else { return Ok(Some(suspect)) };
+        if let Some(cut) = excise(&suspect.trial, &patterns).filter(|_| self.can_edit) {
+            let (trial, checked) = self.ask(&cut.trial)?;
+            if let Verdict::Failed(failure) = checked.verdict {
+                let forms = Some(cut.forms);
+                self.state().add_suspect(Suspect { trial, failure, forms, ..suspect });
+                return Ok(None);
+            }
+        }
+        let mut state = self.state();
+        state.runner.summary.findings.count(id, suspect.sightings);
+        if is_doubtful {
+            state.add_suspect(Suspect { sightings: 0, ..suspect });
+        }
+        Ok(None)
     }
 
     fn deadline(&self) -> Instant {

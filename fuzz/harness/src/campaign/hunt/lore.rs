@@ -6,6 +6,8 @@ use crate::trial::Kind;
 use rustc_hash::FxHashMap;
 
 const MOST_FORMS: usize = 3;
+/// A pattern that this many samples pass with is wider than its bug.
+const WIDE: usize = 3;
 
 #[derive(Default)]
 pub(super) struct Lore {
@@ -13,6 +15,8 @@ pub(super) struct Lore {
     counts: FxHashMap<String, [u32; 2]>,
     /// For each known bug's pattern, the later programs with it that failed, and those that passed.
     revisits: FxHashMap<Pattern, [u32; 2]>,
+    /// The forms of each sample that passed.
+    pub passed: Vec<Forms>,
 }
 
 impl Lore {
@@ -67,6 +71,12 @@ impl Lore {
             if least == 0 { (it.0, it.1) == (0, detail) } else { it.0 <= 3 * least + 2 }
         };
         ranked.iter().filter(is_near).take(MOST_FORMS).map(|it| it.2).collect()
+    }
+
+    /// Whether so many programs pass with a pattern that having it explains no failure.
+    pub fn is_wide(&self, pattern: &Pattern) -> bool {
+        self.tolerance(pattern) > 0.5
+            || self.passed.iter().filter(|forms| pattern.is_within(forms)).count() >= WIDE
     }
 
     /// The share of programs in which to leave a pattern. It is never 0, and grows as such programs

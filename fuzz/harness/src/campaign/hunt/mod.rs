@@ -231,7 +231,7 @@ impl<'h, 'a> Hunt<'h, 'a> {
     /// Says what is left undone.
     fn close(&self) -> Result<()> {
         let mut state = self.state();
-        state.effort().unexamined += state.suspects.len() as u64;
+        state.effort().unexamined += state.suspects.iter().map(|it| it.sightings).sum::<u64>();
         let untried: usize = state.mistakes.iter().flatten().map(|rule| rule.samples.len()).sum();
         if self.is_past(MISTAKES_UNTIL) {
             state.skip_samples(untried);
@@ -311,7 +311,7 @@ impl State<'_, '_> {
     }
 
     /// Samples come first, since they are small. Then wrong code, and the smallest of that. Last
-    /// comes what is counted already, and is reduced only to be avoided.
+    /// comes what is counted already, and is reduced only to be sure of it and to avoid it.
     fn rank(suspect: &Suspect) -> (bool, bool, Option<Kind>, usize) {
         let is_random = suspect.origin.is_some();
         (

@@ -3,7 +3,7 @@
 use super::{Hunt, SAMPLES_UNTIL, Suspect};
 use crate::reduce::Forms;
 use crate::subjects::Subject;
-use crate::trial::{Expect, Failure, Kind, Verdict};
+use crate::trial::{Checked, Engine, Expect, Failure, Kind, Trial, Verdict};
 use anyhow::Result;
 use rxc::syntax::{TokenKind, tokenize};
 use rxgen::{Feature, Features, Sample};
@@ -13,12 +13,14 @@ use std::time::Instant;
 
 const LARGEST_BATCH: usize = 32;
 
+type Failed = Vec<(Sample, Suspect)>;
+
 /// The samples yet to be tried, and the results of the others.
 #[derive(Default)]
 struct Progress {
     waiting: VecDeque<Sample>,
     passed: Vec<Sample>,
-    failed: Vec<(Sample, Suspect)>,
+    failed: Failed,
 }
 
 impl Progress {
@@ -45,15 +47,9 @@ impl Hunt<'_, '_> {
                 if batch.is_empty() {
                     break;
                 }
-                let passes = batch.len() > 1
-                    && self.ask(&self.trial_of(&joined(&batch), Expect::Unknown))?.1.verdict
-                        == Verdict::Passed;
-                for sample in batch {
-                    match self.try_sample(&sample, passes, sightings)? {
-                        Some(suspect) => progress_now().failed.push((sample, suspect)),
-                        None => progress_now().passed.push(sample),
-                    }
-                }
+                let (passed, failed) = self.try_batch(batch, sightings)?;
+                progress_now().passed.extend(passed);
+                progress_now().failed.extend(failed);
             }
             anyhow::Ok(())
         });
@@ -69,22 +65,38 @@ impl Hunt<'_, '_> {
         self.sort_out(progress, allowed)
     }
 
-    fn try_sample(
-        &self,
-        sample: &Sample,
-        has_passed: bool,
-        sightings: u64,
-    ) -> Result<Option<Suspect>> {
-        let mut trial = self.trial_of(sample, Expect::Unknown);
-        let (forms, mut failure) = (Forms::of(&trial), None);
-        if !has_passed {
+    /// Tries the samples in one program, and one by one unless that passes.
+    fn try_batch(&self, batch: Vec<Sample>, sightings: u64) -> Result<(Vec<Sample>, Failed)> {
+        let suspect = |(trial, checked): (Trial, Checked)| {
+            let failure = checked.verdict.into_failure()?;
+            Some(Suspect { forms: Forms::of(&trial), trial, failure, origin: None, sightings })
+        };
+        let together = (batch.len() > 1).then(|| self.trial_of(&joined(&batch), Expect::Unknown));
+        let together = together.map(|trial| self.ask(&trial)).transpose()?;
+        let all_pass = together.as_ref().is_some_and(|it| it.1.verdict == Verdict::Passed);
+        let (mut passed, mut failed) = (Vec::new(), Vec::new());
+        for sample in batch {
+            let mut trial = self.trial_of(&sample, Expect::Unknown);
             // A name may clash only with what the true `link` brings in.
             trial.asked.is_quick = sample.feature != Some(Feature::ReservedNames);
-            let (asked, checked) = self.ask(&trial)?;
-            (trial, failure) = (asked, checked.verdict.into_failure());
+            let forms = Forms::of(&trial);
+            let alone = if all_pass { None } else { suspect(self.ask(&trial)?) };
+            if let Some(forms) = forms {
+                let mut state = self.state();
+                state.witness(&forms, alone.as_ref().map(|it| &it.failure));
+                state.lore.passed.extend(alone.is_none().then_some(forms));
+            }
+            match alone {
+                Some(suspect) => failed.push((sample, suspect)),
+                None => passed.push(sample),
+            }
         }
-        forms.iter().for_each(|forms| self.state().witness(forms, failure.as_ref()));
-        Ok(failure.map(|failure| Suspect { trial, failure, forms, origin: None, sightings }))
+        // They may fail only in company, or only sometimes.
+        let together = together.filter(|_| failed.is_empty()).and_then(suspect);
+        if let Some(suspect) = together.filter(|it| it.failure.engine == Engine::Subject) {
+            self.state().add_suspect(suspect);
+        }
+        Ok((passed, failed))
     }
 
     /// A feature whose samples all fail is at most one finding, and is left out if the subject
@@ -137,7 +149,7 @@ impl Hunt<'_, '_> {
         Ok(())
     }
 
-    fn fails_again(&self, trial: &crate::trial::Trial) -> Result<bool> {
+    fn fails_again(&self, trial: &Trial) -> Result<bool> {
         Ok(self.ask(trial)?.1.verdict != Verdict::Passed)
     }
 }
