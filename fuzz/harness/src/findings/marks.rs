@@ -48,14 +48,20 @@ impl Finding {
         let (Some(forms), Some(own)) = (forms, &later.constructs) else {
             return self.id == later.id;
         };
-        let is_kin = |pattern: &Pattern| pattern.is_within(forms) || pattern.is_kin(own);
-        let has_one_cause =
-            self.is_like(&symptom) && (symptom.is_located() || self.patterns().any(is_kin));
-        // A form that is not understood gets another message in each place.
-        let has_same_forms = self.kind == later.kind
-            && !symptom.is_located()
-            && self.patterns().any(|it| it.meets(own) || it.is_within(forms));
-        self.id == later.id
-            || self.marks.wrong == later.marks.wrong && (has_one_cause || has_same_forms)
+        let has_its_forms = self.patterns().any(|it| it.is_within(forms));
+        let has_one_cause = if symptom.is_located() {
+            self.is_like(&symptom)
+        } else if later.kind.is_at_run_time() {
+            // There is no message to go by, and kin of kin would in the end be every program.
+            let is_kin = self.constructs.iter().any(|it| it.is_kin(own));
+            self.is_like(&symptom) && (has_its_forms || is_kin)
+        } else {
+            // A form that is not understood gets another message in each place.
+            let is_near = |it: &Pattern| {
+                it.meets(own) || self.is_like(&symptom) && (it.is_kin(own) || it.shares_a_head(own))
+            };
+            self.kind == later.kind && (has_its_forms || self.patterns().any(is_near))
+        };
+        self.id == later.id || self.marks.wrong == later.marks.wrong && has_one_cause
     }
 }

@@ -310,14 +310,15 @@ impl State<'_, '_> {
         }
     }
 
-    /// Samples come first, since they are small. Then wrong code, and the smallest of that. Last
-    /// comes what is counted already, and is reduced only to be sure of it and to avoid it.
+    /// Samples come first, since they are small, and of them hangs last, since they are slow. Then
+    /// wrong code, and the smallest of that. Last comes what is counted already, and is reduced only
+    /// to be sure of it and to avoid it.
     fn rank(suspect: &Suspect) -> (bool, bool, Option<Kind>, usize) {
-        let is_random = suspect.origin.is_some();
+        let (is_random, kind) = (suspect.origin.is_some(), suspect.failure.kind());
         (
             is_random && suspect.sightings == 0,
             is_random,
-            is_random.then(|| suspect.failure.kind()),
+            (is_random || kind == Kind::Hang).then_some(kind),
             suspect.trial.source.len(),
         )
     }

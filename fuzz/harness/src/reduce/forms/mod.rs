@@ -81,18 +81,24 @@ impl Pattern {
         self.0.iter().map(String::as_str)
     }
 
-    /// Whether both have a form, one head in the same sense, or one telling position.
+    /// Whether both have one telling form, or forms in one telling position.
     pub fn is_kin(&self, other: &Pattern) -> bool {
-        let is_telling = |part: &str| !COMMON_PARTS.contains(&part.trim());
-        let is_position = |rest: &str| rest.starts_with(" as ") || rest.starts_with(" in a ");
-        let are_kin = |a: &str, b: &str| {
-            let (rest, other_rest) = (&a[head(a).len()..], &b[head(b).len()..]);
-            let has_one_sense = rest.bytes().zip(other_rest.bytes()).take(3).all(|(a, b)| a == b);
-            a == b
-                || head(a) == head(b) && has_one_sense && is_telling(head(a))
-                || rest == other_rest && is_position(rest) && is_telling(rest)
-        };
-        self.forms().any(|a| other.forms().any(|b| are_kin(a, b)))
+        self.has_pair(other, |a, b| {
+            let is_position = [" as ", " in a "].iter().any(|it| qualifier(a).starts_with(it));
+            (a == b || is_position && qualifier(a) == qualifier(b)) && is_telling(qualifier(a))
+        })
+    }
+
+    /// Whether both have one telling head in the same sense, as in "`if` as …".
+    pub fn shares_a_head(&self, other: &Pattern) -> bool {
+        self.has_pair(other, |a, b| {
+            let mut starts = qualifier(a).bytes().zip(qualifier(b).bytes()).take(3);
+            head(a) == head(b) && is_telling(head(a)) && starts.all(|(a, b)| a == b)
+        })
+    }
+
+    fn has_pair(&self, other: &Pattern, fits: impl Fn(&str, &str) -> bool) -> bool {
+        self.forms().any(|a| other.forms().any(|b| fits(a, b)))
     }
 
     pub fn meets(&self, other: &Pattern) -> bool {
@@ -123,6 +129,14 @@ impl fmt::Display for Pattern {
 fn head(form: &str) -> &str {
     let cut = [" as ", " of ", " on ", " in "].iter().filter_map(|word| form.find(word)).min();
     &form[..cut.unwrap_or(form.len())]
+}
+
+fn qualifier(form: &str) -> &str {
+    &form[head(form).len()..]
+}
+
+fn is_telling(part: &str) -> bool {
+    !COMMON_PARTS.contains(&part.trim())
 }
 
 impl Forms {
