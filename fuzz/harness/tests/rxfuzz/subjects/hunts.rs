@@ -48,6 +48,16 @@ fn one_form_that_fails_costs_no_feature_and_hides_no_other_bug() {
 }
 
 #[test]
+fn samples_that_fail_only_in_company_are_a_finding() {
+    let script = "[ -e once ] || ! grep -q 'fn main_1(' \"$1\" || cp \"$1\" once
+        cmp -s once \"$1\" && kill -SEGV $$";
+    let here = compiler(script, "");
+    rxfuzz(&here, &format!("{RUN} --count 1 --jobs 1"), 1);
+    assert_eq!(findings(&here).len(), 1);
+    assert_has(&titles(&here)[0], "Segmentation fault");
+}
+
+#[test]
 fn one_panic_is_one_finding_however_it_is_reached() {
     let script = "grep -qE '<<=|%=|\\] as ' \"$1\" && { echo \"thread 'main' panicked at src/lower.rs:40:1:\" >&2
         echo 'place expected' >&2; exit 101; }";
