@@ -47,9 +47,15 @@ impl Ledger {
     }
 
     /// The earlier finding of a subject that is the same bug, given the `forms` of the later one's
-    /// reduced program.
-    pub fn same_bug(&self, later: &Finding, forms: Option<&Forms>) -> Option<&Finding> {
-        self.get(&later.id).or_else(|| self.iter().find(|earlier| earlier.covers(later, forms)))
+    /// reduced program. A pattern that `is_wide` is in many programs by chance.
+    pub fn same_bug(
+        &self,
+        later: &Finding,
+        forms: Option<&Forms>,
+        is_wide: impl Fn(&Pattern) -> bool,
+    ) -> Option<&Finding> {
+        self.get(&later.id)
+            .or_else(|| self.iter().find(|earlier| earlier.covers(later, forms, &is_wide)))
     }
 
     /// Adds sightings to the finding `id`, and a pattern that leads to it.

@@ -43,12 +43,18 @@ impl Finding {
     }
 
     /// Whether a later finding, whose reduced program is valid if it has `forms`, is this bug again.
-    pub(super) fn covers(&self, later: &Finding, forms: Option<&Forms>) -> bool {
+    pub(super) fn covers(
+        &self,
+        later: &Finding,
+        forms: Option<&Forms>,
+        is_wide: impl Fn(&Pattern) -> bool,
+    ) -> bool {
         let symptom = Symptom::new(later.kind, "").signed(&later.marks.signature);
         let (Some(forms), Some(own)) = (forms, &later.constructs) else {
             return self.id == later.id;
         };
-        let has_its_forms = self.patterns().any(|it| it.is_within(forms));
+        let has_its_forms =
+            self.patterns().any(|it| it == own || it.is_within(forms) && !is_wide(it));
         let has_one_cause = if symptom.is_located() {
             self.is_like(&symptom)
         } else if later.kind.is_at_run_time() {

@@ -235,10 +235,11 @@ impl Hunt<'_, '_> {
             marks,
             ..state.runner.describe(diagnosis, culprit, start)
         };
-        let findings = &mut state.runner.summary.findings;
-        let id = findings.same_bug(&finding, forms).map(|earlier| earlier.id.clone());
+        let earlier =
+            state.runner.summary.findings.same_bug(&finding, forms, |it| state.lore.is_wide(it));
+        let id = earlier.map(|earlier| earlier.id.clone());
         match &id {
-            Some(id) => findings.extend(id, suspect.sightings, pattern),
+            Some(id) => state.runner.summary.findings.extend(id, suspect.sightings, pattern),
             None => {
                 state.runner.file(finding.clone(), &suspect.trial, diagnosis)?;
                 state.save()?;

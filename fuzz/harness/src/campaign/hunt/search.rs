@@ -105,9 +105,14 @@ impl State<'_, '_> {
             self.runner.summary.findings.iter().filter(is_other).flat_map(Finding::patterns);
         let blamed: Vec<&str> =
             others.filter(|it| it.is_within(forms)).flat_map(Pattern::forms).collect();
-        self.lore.pattern(forms, kind, |form, detail| {
+        let own = self.lore.pattern(forms, kind, |form, detail| {
             original.has(form) && (detail == Detail::Hazard || !blamed.contains(&form))
-        })
+        });
+        // If the rest explains nothing, one form has two bugs.
+        match self.lore.is_wide(&own) {
+            true => self.lore.pattern(forms, kind, |form, _| original.has(form)),
+            false => own,
+        }
     }
 
     pub(super) fn witness(&mut self, forms: &Forms, failure: Option<&Failure>) {

@@ -27,10 +27,8 @@ impl Survey<'_> {
                 (gap.contains(['\'', '"']), "quote in a comment"),
                 (!gap.is_ascii() || !text.is_ascii(), "text beyond ASCII"),
                 (is_int && text.starts_with("0x"), "hexadecimal literal"),
-                (
-                    is_int && (text.starts_with("0o") || text.starts_with("0b")),
-                    "octal or binary literal",
-                ),
+                (is_int && text.starts_with("0o"), "octal literal"),
+                (is_int && text.starts_with("0b"), "binary literal"),
                 (is_int && text.starts_with("00"), "leading zero"),
                 (is_int && text.contains('_'), "`_` in a literal"),
                 (matches!(token.kind, Str | Char) && text.contains('\\'), "escape"),

@@ -58,6 +58,17 @@ fn samples_that_fail_only_in_company_are_a_finding() {
 }
 
 #[test]
+fn a_bug_that_no_form_names_takes_in_no_other() {
+    let script =
+        "sed -i 's/(2147483647);/(1);/' \"$1\"; exec rxc -O2 --rules wrong.rules \"$1\" -o \"$2\"";
+    let here = compiler(script, "");
+    rxfuzz(&here, &format!("{RUN} --count 1"), 1);
+    let titles = titles(&here);
+    assert!(titles.iter().any(|it| it.contains("division")), "{titles:?}");
+    assert!(titles.iter().any(|it| !it.contains("division")), "{titles:?}");
+}
+
+#[test]
 fn one_panic_is_one_finding_however_it_is_reached() {
     let script = "grep -qE '<<=|%=|\\] as ' \"$1\" && { echo \"thread 'main' panicked at src/lower.rs:40:1:\" >&2
         echo 'place expected' >&2; exit 101; }";
