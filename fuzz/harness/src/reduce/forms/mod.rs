@@ -81,11 +81,14 @@ impl Pattern {
         self.0.iter().map(String::as_str)
     }
 
-    /// Whether both have one telling form, or forms in one telling position.
+    /// Whether both have one telling form, forms in one telling position, or one operator on any
+    /// operands.
     pub fn is_kin(&self, other: &Pattern) -> bool {
+        let is_operator = |form: &str| form == head(form) || qualifier(form).starts_with(" on ");
         self.has_pair(other, |a, b| {
             let is_position = [" as ", " in a "].iter().any(|it| qualifier(a).starts_with(it));
             (a == b || is_position && qualifier(a) == qualifier(b)) && is_telling(qualifier(a))
+                || head(a) == head(b) && is_telling(head(a)) && is_operator(a) && is_operator(b)
         })
     }
 
