@@ -226,6 +226,11 @@ impl Pursuit<'_> {
             ..Trial::of_probe(probe, self.failure.engine, trial.edition, trial.target)
         };
         let trial = Trial { patience: None, ..trial.clone() };
+        // A sample of a hang that always shows would wait out the limit forty times.
+        let is_timed = matches!(self.failure.kind(), Kind::Hang | Kind::CompilerHang);
+        if is_timed && self.fails_often(&trial, 2, 2)? {
+            return Ok(Some(Rate { failed: 2, runs: 2 }));
+        }
         let count = |trial: &Trial| {
             let runs = self.pool.in_order(SAMPLE.into(), |_| self.fails(trial), Result::is_err);
             runs.into_iter().map(|it| it.map(u32::from)).sum::<Result<u32>>()
