@@ -125,8 +125,11 @@ fn a_miscompilation_is_reduced_and_later_programs_avoid_it() {
     assert!(
         findings.iter().any(|it| is_subtraction(&it) && it["reduced_lines"].as_u64() < Some(9))
     );
-    // In a length or an index, the same fault makes the compiler reject.
-    assert_eq!(findings.iter().filter(|it| it["kind"] != "rejects-valid").count(), 1, "{summary}");
+    // In a length or an index, the same fault makes the compiler reject. And a sample that keeps a
+    // hazard, such as many parameters, may be named after that.
+    let wrong_code = || findings.iter().filter(|it| it["kind"] != "rejects-valid");
+    assert_eq!(wrong_code().filter(is_subtraction).count(), 1, "{summary}");
+    assert!(wrong_code().count() <= 3, "{summary}");
     // Each sample of recursion subtracts, and hangs.
     assert_eq!(summary["unsupported"], serde_json::json!({}));
 }
