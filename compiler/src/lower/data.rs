@@ -2,7 +2,7 @@
 
 use super::shape::Shapes;
 use crate::ir::{Data, DataId, Initial, Type};
-use crate::tree::{ConstId, Program, TextId};
+use crate::tree::{ConstId, Program, TextId, Ty};
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 
@@ -40,19 +40,24 @@ impl<'p> DataTable<'p> {
             return known;
         }
         let constant = &self.program.constants[id];
-        let cells = shapes.cells(constant.ty).into_iter().zip(&constant.cells);
+        let data = self.cells(constant.ty, &constant.cells, shapes, is_shared);
+        *self.constants[id].insert(data)
+    }
+
+    /// An object of this type, with these literals in order.
+    pub fn cells(&mut self, ty: Ty, literals: &[i64], shapes: &Shapes, is_shared: bool) -> DataId {
+        let cells = shapes.cells(ty).into_iter().zip(literals);
         let cells = cells.map(|(cell, &literal)| match cell.ty {
             Type::Ptr => (cell.offset, Initial::Address(self.text(literal))),
             ty => (cell.offset, Initial::Scalar(ty, ty.wrap(literal))),
         });
-        let object = Data::Cells { cells: cells.collect(), size: shapes.layout(constant.ty).size };
-        let data = match is_shared {
+        let object = Data::Cells { cells: cells.collect(), size: shapes.layout(ty).size };
+        match is_shared {
             true => *self
                 .by_contents
                 .entry(object)
                 .or_insert_with_key(|it| self.objects.push(it.clone())),
             false => self.objects.push(object),
-        };
-        *self.constants[id].insert(data)
+        }
     }
 }

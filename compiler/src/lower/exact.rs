@@ -13,6 +13,8 @@ use crate::ir::{Builtin, Def, Module, Op, Type, Value};
 use crate::tree::{self, Expr, ExprKind, LocalId, Program, Ty, TyKind};
 use std::collections::{BTreeMap, BTreeSet};
 
+const MOST_STORED_LITERALS: usize = 64;
+
 /// The IR of each program, which faults exactly where the reference interpreter does. Programs that
 /// are to be compared are lowered together, so that equal functions stay equal.
 pub fn lower_exactly<const N: usize>(programs: [&Program; N]) -> [Module; N] {
@@ -63,6 +65,18 @@ impl Builder<'_, '_> {
 
     fn is_outlived(&self, id: LocalId) -> bool {
         self.exact.as_ref().is_some_and(|exact| exact.outlived.contains(&id))
+    }
+
+    /// Copies a long array of literals from a constant, which a proof can index without going through
+    /// a store for each.
+    pub(super) fn copy_table(&mut self, ty: Ty, elements: &[Expr], to: Address) -> bool {
+        let is_long = self.exact.is_some() && elements.len() > MOST_STORED_LITERALS;
+        let literals: Option<Vec<i64>> =
+            elements.iter().map(|it| it.as_literal().filter(|_| is_long)).collect();
+        let Some(literals) = literals.filter(|_| is_long) else { return false };
+        let table = self.function.data_address(self.data.cells(ty, &literals, self.shapes, true));
+        self.copy(to, Address::at(table), ty);
+        true
     }
 
     /// At the entry of a function.

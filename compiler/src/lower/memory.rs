@@ -210,6 +210,7 @@ impl Builder<'_, '_> {
         let types = &self.program.types;
         let built = match &expr.kind {
             _ if self.shapes.scalar(expr.ty).is_some() => self.initialize(expr, to),
+            ExprKind::Array(elements) if self.copy_table(expr.ty, elements, to) => Some(()),
             ExprKind::Array(elements) => (0..).zip(elements).try_for_each(|(position, element)| {
                 self.initialize(element, to.plus(position * types.layout(element.ty).size))
             }),

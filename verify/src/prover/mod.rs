@@ -7,6 +7,7 @@
 mod clock;
 pub(crate) mod sample;
 mod split;
+mod table;
 
 use clock::Clock;
 use rxc::ir::Op;
@@ -110,6 +111,11 @@ impl Prover {
         Prover { clock, winners, strategies, scripts: keeps_scripts.then(Vec::new) }
     }
 
+    /// For claims about bounds and alignment, which are slow on bits.
+    pub fn try_integers_first(&mut self) {
+        self.winners[0] = Some(Strategy::Integers(Products::FewLemmas));
+    }
+
     /// Whether all the claims hold, by evaluation first and then by z3.
     pub fn decide(&mut self, claims: &[Claim]) -> Decision {
         let mut numbered = claims.iter().enumerate();
@@ -155,12 +161,14 @@ impl Prover {
             _ => claim.is_hard(id),
         };
         let mut strategies = vec![Strategy::BitVectors, Strategy::Integers(Products::FewLemmas)];
-        if (0..claim.graph.len()).any(divides) {
+        if (0..claim.graph.len()).any(divides) || is_about_bounds(claim) {
             strategies.reverse();
         }
         let mut prover =
             Prover::new(limit.saturating_mul(clock::MAX_SLOWDOWN as u32), scripts.is_some());
-        let decision = prover.take_turns(claim, strategies, limit);
+        let evaluated =
+            table::by_evaluation(&mut prover, claim, limit).map(|it| Decision::Proved(vec![it]));
+        let decision = evaluated.unwrap_or_else(|| prover.take_turns(claim, strategies, limit));
         scripts.into_iter().for_each(|it| it.extend(prover.scripts.take().unwrap_or_default()));
         decision
     }
@@ -290,6 +298,22 @@ impl Prover {
         let otherwise = if self.clock.is_up() { Progress::OutOfTime } else { Progress::Exhausted };
         exam.finish().map_or(otherwise, Progress::Proved)
     }
+}
+
+/// Whether the claim orders sums, and does nothing to bits that integers cannot state exactly.
+fn is_about_bounds(claim: &Claim) -> bool {
+    let (graph, nodes) = (&claim.graph, claim.nodes());
+    let is_linear = |&id: &NodeId| match graph[id] {
+        Node::Op(
+            Op::And | Op::Or | Op::Xor | Op::Shl | Op::Lshr | Op::Ashr,
+            ty,
+            [_, second, _],
+        ) if ty.is_int() => graph.as_constant(second).is_some(),
+        Node::Op(op, ..) => !matches!(op, Op::Popcnt | Op::Clz | Op::Ctz),
+        _ => true,
+    };
+    nodes.iter().all(is_linear)
+        && nodes.iter().any(|&id| matches!(graph[id], Node::Op(Op::Ult | Op::Slt, ..)))
 }
 
 /// The script for any solver, with z3's answer as its expected status.

@@ -107,12 +107,14 @@ impl<'m> Problem<'_, 'm> {
             return Err(Stuck::Unsupported("a cycle has two ways in".into()));
         };
         let pairing = Pairing::new([&old, &new]);
+        let mut counsel = self.counsel();
+        counsel.is_generous = matches!(attempt.method, Method::Following | Method::Solving);
         within_budget(|| {
             let proof = Proof::new(
                 bodies,
                 &pairing.slots,
                 self.assumed_signature(),
-                Box::new(self.counsel()),
+                Box::new(counsel),
                 deadline,
             );
             let mut walker = Walker::new(
@@ -122,7 +124,8 @@ impl<'m> Problem<'_, 'm> {
                 (attempt.method, attempt.is_thorough),
             );
             walker.restrict(self.preconditions);
-            if !matches!(attempt.calls, Calls::Inlined(_)) || attempt.is_thorough {
+            let is_hasty = matches!(attempt.calls, Calls::Inlined(_)) && !attempt.is_thorough;
+            if !is_hasty && attempt.method != Method::Following {
                 walker.find_reworked_cells();
             }
             work(&mut walker)
@@ -191,6 +194,22 @@ impl<'m> Problem<'_, 'm> {
             })
         });
         matches!(found, Ok(Some(())))
+    }
+
+    /// Tries the calls on which a comparison in the old function's first laps only just holds.
+    pub fn test_edges(&self, deadline: Duration) -> Option<Difference> {
+        let attempt = Attempt {
+            is_thorough: false,
+            ..Attempt::thorough(Calls::Bounded(1), Method::Unrolling(1))
+        };
+        let found = self.walk(&self.bodies(attempt, false).ok()?, attempt, deadline, |walker| {
+            let (ends, edges) = (run_old(walker)?, walker.trail.edges(walker.proof.terms()));
+            Ok(edges.into_iter().find_map(|edge| {
+                let goals = [walker.goals(ends), vec![edge]].concat();
+                Search::new(self, walker, goals).find(|it| witness::confirm(self, it))
+            }))
+        });
+        found.ok()?
     }
 
     /// Whether induction shows that the new function has no way to end on these numbers.

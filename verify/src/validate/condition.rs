@@ -100,11 +100,14 @@ impl Condition {
     ) -> Result<Vec<S::Number>, String> {
         let (whole, mut found) = (self.parse()?, Vec::new());
         let (mut reader, mut pending) =
-            (Reader { names: &self.names, subjects, scope }, vec![&whole]);
+            (Reader { names: &self.names, subjects, scope, is_outermost: false }, vec![&whole]);
         while let Some(part) = pending.pop() {
             match &part.kind {
                 ExprKind::Binary(BinaryOp::And, left, right) => pending.extend([&**right, left]),
-                _ => found.push(reader.of_sort(part, BOOL)?),
+                kind => {
+                    reader.is_outermost = matches!(kind, ExprKind::Call(..));
+                    found.push(reader.of_sort(part, BOOL)?);
+                }
             }
         }
         Ok(found)
@@ -131,6 +134,8 @@ struct Reader<'a, S> {
     names: &'a [(String, Value)],
     subjects: &'a [Subject<'a>; 2],
     scope: &'a mut S,
+    /// Whether a call is an operand of the outermost `&&`.
+    is_outermost: bool,
 }
 
 impl<S: Scope> Reader<'_, S> {
@@ -311,6 +316,10 @@ impl<S: Scope> Reader<'_, S> {
         match (count, &args[..]) {
             (Some(op), &[(number, sort)]) if sort.0.is_int() => {
                 Ok((self.scope.operate(op, [sort.0; 2], &[number]), sort))
+            }
+            // A proof takes two parts of one object for two objects, so it cannot ask for the opposite.
+            _ if name == "apart" && !self.is_outermost => {
+                Err("`apart` may only stand alone, or be joined by `&&`".to_owned())
             }
             (_, &[(a, (Type::Ptr, _)), (b, (Type::Ptr, _))]) if name == "apart" => {
                 Ok((self.scope.operate(Op::Ne, [Type::I32, Type::Bool], &[a, b]), BOOL))

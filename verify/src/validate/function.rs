@@ -10,6 +10,9 @@ use std::time::Duration;
 
 /// A `bounded` verdict covers at least this many iterations of each loop and levels of recursion.
 const LEAST_BOUND: u32 = 4;
+/// In instructions and blocks.
+const MOST_TINY_SIZE: usize = 80;
+const MOST_SMALL_SIZE: usize = 250;
 /// Further bounds, for small functions.
 const DEEPER_BOUNDS: [u32; 2] = [9, 20];
 
@@ -58,8 +61,14 @@ impl<'m> Finding<'m> {
 }
 
 pub(super) fn validate<'m>(problem: &Problem<'_, 'm>, means: Means) -> Finding<'m> {
-    let mut search =
-        Search { problem, stuck: None, obstacle: None, is_explained: false, fallback: None };
+    let mut search = Search {
+        problem,
+        stuck: None,
+        obstacle: None,
+        is_explained: false,
+        late: Vec::new(),
+        fallback: None,
+    };
     match search.run(means) {
         Err(finding) => *finding,
         Ok(()) => {
@@ -76,6 +85,10 @@ pub(super) fn validate<'m>(problem: &Problem<'_, 'm>, means: Means) -> Finding<'
 /// `Err` ends the search with its finding.
 type Step<'m> = Result<(), Box<Finding<'m>>>;
 
+fn refute<'m>(difference: Option<Difference>) -> Step<'m> {
+    difference.map_or(Ok(()), |it| Err(Finding::new(Standing::Refuted(it)).into()))
+}
+
 struct Search<'a, 'm> {
     problem: &'a Problem<'a, 'm>,
     /// Why the most promising attempt failed.
@@ -83,6 +96,8 @@ struct Search<'a, 'm> {
     obstacle: Option<Obstacle>,
     /// Whether that was a thorough induction.
     is_explained: bool,
+    /// The thorough attempts that ran out of time.
+    late: Vec<Attempt>,
     /// A `bounded` finding, in case nothing better turns up.
     fallback: Option<Finding<'m>>,
 }
@@ -103,10 +118,8 @@ impl<'m> Search<'_, 'm> {
             ..Attempt::thorough(calls, Method::Induction)
         };
         self.attempt(induction(treatments[0], false), 10)?;
-        if means == Means::All
-            && let Some(difference) = witness::test(problem)
-        {
-            return Err(Box::new(Finding::new(Standing::Refuted(difference))));
+        if means == Means::All {
+            refute(witness::test(problem))?;
         }
         let reachable = problem.change.callees(Side::Before, [problem.ids[0]]);
         let is_recursive = reachable.iter().any(|&id| problem.change.graphs[0].is_recursive(id));
@@ -117,27 +130,38 @@ impl<'m> Search<'_, 'm> {
         for &calls in treatments.iter().skip(1).filter(|_| old_calls != new_calls) {
             self.attempt(induction(calls, false), 8)?;
         }
+        if problem.function(Side::After).size() > MOST_TINY_SIZE {
+            self.attempt(Attempt::thorough(treatments[0], Method::Counting), 2)?;
+            self.late.clear();
+        }
+        // A large function has time for few methods, and the first is the likeliest.
+        let is_large = problem.function(Side::After).size() > MOST_SMALL_SIZE;
         for &calls in &treatments {
-            let share = self.time_share(2);
-            self.attempt(induction(calls, true), 2)?;
-            if cpu_time() >= share {
-                break;
+            if self.late.is_empty() {
+                self.attempt(induction(calls, true), if is_large { 2 } else { 5 })?;
             }
         }
-        if means == Means::All
-            && let Some(difference) = witness::test_far(problem)
-        {
-            return Err(Box::new(Finding::new(Standing::Refuted(difference))));
+        if is_large {
+            self.late.clear();
         }
-        let (inlined, spells_out) = (Calls::Inlined(0), problem.allocates_or_prints());
+        if means == Means::All {
+            refute(witness::test_far(problem).or_else(|| problem.test_edges(self.time_share(10))))?;
+        }
+        let spells_out = problem.allocates_or_prints();
+        let by = |method| Attempt::thorough(treatments[0], method);
+        self.attempt(by(Method::RunningOut), 5)?;
         if spells_out {
-            self.attempt(Attempt { spells_out, ..induction(inlined, true) }, 4)?;
+            self.attempt(Attempt { spells_out, ..induction(Calls::Inlined(0), true) }, 6)?;
         }
-        self.attempt(Attempt::thorough(treatments[0], Method::Solving), 2)?;
-        self.unroll(treatments[0], is_recursive)
+        self.attempt(by(Method::Following), if is_large { 2 } else { 4 })?;
+        self.attempt(by(Method::Solving), 3)?;
+        for attempt in std::mem::take(&mut self.late).into_iter().filter(|_| !is_large) {
+            self.attempt(attempt, 2)?;
+        }
+        self.unroll(treatments[0], is_recursive, spells_out)
     }
 
-    fn unroll(&mut self, usual: Calls, is_recursive: bool) -> Step<'m> {
+    fn unroll(&mut self, usual: Calls, is_recursive: bool, spells_out: bool) -> Step<'m> {
         let problem = self.problem;
         let unrolling = |bound: u32| {
             Attempt::thorough(Calls::Bounded(LEAST_BOUND as usize), Method::Unrolling(bound))
@@ -147,8 +171,8 @@ impl<'m> Search<'_, 'm> {
         if is_recursive {
             attempts.insert(1, Attempt { calls: usual, ..unrolling(LEAST_BOUND) });
         }
-        if problem.allocates_or_prints() {
-            attempts.push(Attempt { spells_out: true, ..unrolling(LEAST_BOUND) });
+        if spells_out {
+            attempts.push(Attempt { spells_out, ..unrolling(LEAST_BOUND) });
         }
         let started = cpu_time();
         for attempt in attempts {
@@ -199,9 +223,12 @@ impl<'m> Search<'_, 'm> {
                 self.fallback = shown.map(Standing::Bounded).map(finding).or(self.fallback.take());
                 Ok(())
             }
-            Outcome::Refuted(difference) => Err(Finding::new(Standing::Refuted(difference)).into()),
+            Outcome::Refuted(difference) => refute(Some(difference)),
             Outcome::Stuck(..) if attempt.calls == Calls::AsRecursion => Ok(()),
             Outcome::Stuck(stuck, obstacle) => {
+                self.late.extend(
+                    (attempt.is_thorough && matches!(stuck, Stuck::OutOfTime)).then_some(attempt),
+                );
                 let is_best = attempt == Attempt::thorough(attempt.calls, Method::Induction);
                 if self.stuck.is_none()
                     || is_best && !std::mem::replace(&mut self.is_explained, true)
@@ -217,7 +244,7 @@ impl<'m> Search<'_, 'm> {
     fn bounded(&mut self, attempt: Attempt) -> Option<String> {
         let bound = match attempt.method {
             Method::Either(bound) | Method::Unrolling(bound) => bound,
-            Method::Induction | Method::Solving => LEAST_BOUND,
+            _ => LEAST_BOUND,
         };
         let mut bounds = [1, bound].into_iter();
         let has_run = self.fallback.is_some()
@@ -237,16 +264,25 @@ impl<'m> Search<'_, 'm> {
 
 fn strategies(attempt: Attempt) -> Vec<&'static str> {
     let uses = [
-        (matches!(attempt.method, Method::Induction | Method::Either(_)), "pairing"),
+        (
+            matches!(
+                attempt.method,
+                Method::Induction | Method::Counting | Method::Following | Method::Either(_)
+            ),
+            "pairing",
+        ),
         (attempt.method == Method::Solving, "closed forms"),
         (attempt.is_thorough, "invariants"),
         (!matches!(attempt.calls, Calls::Opaque | Calls::AsRecursion), "inlining"),
-        (matches!(attempt.method, Method::Either(_) | Method::Unrolling(_)), "unrolling"),
+        (
+            matches!(attempt.method, Method::Either(_) | Method::Unrolling(_) | Method::RunningOut),
+            "unrolling",
+        ),
     ];
     uses.into_iter().filter(|it| it.0).map(|it| it.1).collect()
 }
 
-fn describe(stuck: &Stuck) -> String {
+pub(super) fn describe(stuck: &Stuck) -> String {
     match stuck {
         Stuck::Unproved(doubt) => format!("it could not be shown that {}", doubt.claim),
         Stuck::Unsupported(reason) => reason.clone(),

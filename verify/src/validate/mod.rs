@@ -25,6 +25,7 @@ mod detour;
 mod function;
 mod modules;
 mod mutate;
+mod parameters;
 mod passes;
 mod problem;
 mod samples;
@@ -195,14 +196,16 @@ impl Validator {
         hints: Hints,
         mut progress: impl FnMut(&Entry),
     ) -> Result<Report, Incomparable> {
-        let lowered = Lowered::new(before, after);
+        let mut lowered = Lowered::new(before, after);
+        let counts = lowered.modules.each_ref().map(|it| it.functions.len());
+        parameters::align_parameters(&mut lowered.modules);
         let [old, new] = lowered.modules.each_ref();
         if old.xlen != new.xlen {
             return Err(Incomparable::Widths);
         }
         let function = function.map(|name| name.replace("::", "."));
-        let [old_names, new_names] = [old, new].map(|module| {
-            let names = module.functions.iter().map(|it| it.name.as_str());
+        let [old_names, new_names] = [(old, counts[0]), (new, counts[1])].map(|(module, count)| {
+            let names = module.functions.iter().take(count).map(|it| it.name.as_str());
             names.filter(|name| function.as_ref().is_none_or(|it| it == name)).collect::<Vec<_>>()
         });
         let sets = [&old_names, &new_names].map(|it| FxHashSet::from_iter(it.iter().copied()));

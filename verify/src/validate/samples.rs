@@ -49,7 +49,7 @@ impl Samples {
         a.iter().zip(b).step_by(3).all(|(&a, b)| a == b)
     }
 
-    fn of(&mut self, terms: &Terms, term: Term) -> [i64; SAMPLES] {
+    pub fn of(&mut self, terms: &Terms, term: Term) -> [i64; SAMPLES] {
         if let Some(known) = self.0.get(&term) {
             return *known;
         }

@@ -18,6 +18,7 @@ refuted  sdiv_pow2 (règles.rules:2)
     left   sdiv(x, C) = 0
     right  ctz(C) = 1
            ashr(x, ctz(C)) = -1
+  it is proved if the guard also has: sge(x, 0)
 
 1 checked: 0 proved, 1 refuted
 ";

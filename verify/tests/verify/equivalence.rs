@@ -11,7 +11,7 @@ fn equiv(files: [(&str, &[u8]); 2], options: &[&str]) -> Run {
     rxverify(&[&["equiv", &paths[0], &paths[1]], options].concat())
 }
 
-fn sources(before: &str, after: &str, options: &[&str]) -> Run {
+pub fn sources(before: &str, after: &str, options: &[&str]) -> Run {
     let [before, after] = [before, after].map(|text| format!("{text} fn main() {{ exit(0); }}"));
     equiv([("a.rx", before.as_bytes()), ("b.rx", after.as_bytes())], options)
 }

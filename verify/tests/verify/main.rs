@@ -2,6 +2,7 @@
 
 mod campaigns;
 mod command;
+mod conditions;
 mod equivalence;
 mod firing;
 mod limits;

@@ -19,7 +19,7 @@ const HALVES: &str = "
     }
     fn main() { printInt(sum(getInt())); exit(0); }";
 
-fn validate(run: fn(&mut Function, &mut Context)) -> Vec<Entry> {
+pub fn validate(run: fn(&mut Function, &mut Context)) -> Vec<Entry> {
     let program = rxc::analyze(HALVES, Target::RV64IM.xlen).unwrap();
     let sample = Sample::from_source("halves".into(), program, Target::RV64IM);
     let pass = Pass { name: "mine", run: Run::Function(run), needs: &[] };

@@ -63,3 +63,8 @@ fn faults_of_the_source_are_kept() {
 fn loops_need_not_keep_in_step() {
     check("loops");
 }
+
+#[test]
+fn the_heap_and_callees_may_change() {
+    check("calls");
+}

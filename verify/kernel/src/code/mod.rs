@@ -7,11 +7,13 @@ mod effects;
 mod identical;
 mod inline;
 mod pointers;
+mod specialise;
 mod tail_calls;
 
 pub use body::{Bodies, Body, Plan};
 pub use effects::Effects;
 pub use inline::Treatment;
+pub use specialise::specialise;
 
 pub(crate) use constants::{ConstantCell, Constants};
 pub(crate) use effects::Summaries;

@@ -55,6 +55,34 @@ impl Claim {
         Claim { graph, assumptions: assumptions.to_vec(), conclusion }
     }
 
+    /// The claim that under the same assumptions an integer node is below `count`, unsigned.
+    pub fn bound(&self, node: NodeId, count: u32) -> Claim {
+        let (mut graph, ty) = (self.graph.clone(), self.graph.ty(node));
+        let count = graph.constant(ty, count.into());
+        let conclusion = graph.apply(Op::Ult, ty, &[node, count]);
+        Claim { graph, assumptions: self.assumptions.clone(), conclusion }
+    }
+
+    /// For how many values of an integer node, from 0 and at most `most`, the conclusion is true
+    /// whatever else the inputs are.
+    pub fn values_that_hold(&self, node: NodeId, most: u32) -> u32 {
+        let (cone, mut values) = (self.graph.cone([self.conclusion]), vec![None; self.graph.len()]);
+        let holds = |&number: &u32| {
+            for &id in &cone {
+                values[id] = match self.graph[id] {
+                    _ if id == node => Some(self.graph.ty(node).wrap(number.into())),
+                    Node::Op(op, ty, args) => match args.map(|arg| values[arg]) {
+                        [Some(a), Some(b), Some(c)] => op.eval(ty, [a, b, c]),
+                        _ => None,
+                    },
+                    _ => self.graph.as_constant(id),
+                };
+            }
+            values[self.conclusion] == Some(1)
+        };
+        (0..most).take_while(|_| self.graph.ty(node).is_int()).take_while(holds).count() as u32
+    }
+
     /// The part of the claim where `node` has this value, with the constant folded into its users.
     /// Old nodes keep their positions, so a counterexample to the case is one to the whole.
     pub fn case(&self, node: NodeId, value: i64) -> Claim {

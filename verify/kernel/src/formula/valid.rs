@@ -1,4 +1,5 @@
-//! The two ways in which a claim becomes valid: z3 finds no counterexample, or all its cases are.
+//! How a claim becomes valid: z3 finds no counterexample, all its cases are, or it has so few that
+//! each is worked out.
 
 use super::{Claim, NodeId, one_bit};
 use crate::smt::query::{Answer, Query};
@@ -30,6 +31,13 @@ impl Valid {
             && cover.is_of(&claim.cover(assumed, node, &values));
         let all_hold = cases.iter().all(|(value, case)| case.is_of(&claim.case(node, *value)));
         (is_complete && all_hold).then(|| Valid(Arc::new(claim.clone())))
+    }
+
+    /// `bound` shows that `node` is below `count`.
+    pub fn by_evaluation(claim: &Claim, node: NodeId, count: u32, bound: &Valid) -> Option<Valid> {
+        let is_complete = bound.is_of(&claim.bound(node, count));
+        (is_complete && claim.values_that_hold(node, count) == count)
+            .then(|| Valid(Arc::new(claim.clone())))
     }
 }
 

@@ -106,11 +106,12 @@ impl Machine<'_> {
         }
     }
 
-    /// An allocation changes only its new object. That it differs from all others is not used.
+    /// An allocation changes only its new object, which differs from those that the caller brought.
     fn allocate(&mut self, run: &mut Activity, inst: Value, call: &Call, term: Term) {
         let [size, kept] = [0, 2].map(|nth| self.value(run, call.args[nth]).bits);
         let terms = &mut self.solver.terms;
         let address = Scalar { bits: terms.word(0), object: run.values[&inst].object };
+        self.foreign_objects.iter().for_each(|&older| terms.set_apart(older, address.object));
         let contents = match terms.as_constant(kept) {
             Some(0) => Term::UNWRITTEN,
             _ => terms.apply(Opaque::MemoryAfter(OUTSIDE as u32), MEMORY, &[term]),

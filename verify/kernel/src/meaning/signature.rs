@@ -64,6 +64,27 @@ impl Signature {
         let types = function.params().iter().map(|&param| function.ty(param));
         types.eq(self.parameters.iter().map(|(_, meaning)| meaning.ty()))
     }
+
+    /// The references whose referents are no part of anything else that the function can reach.
+    /// Each may be taken to start an object: code that runs without a fault on the referent alone
+    /// does the same wherever the referent lies.
+    pub(super) fn outermost(&self) -> Vec<usize> {
+        let is_leaf = |it: &Meaning| it.ty() != Type::Ptr || matches!(it, Meaning::Text);
+        let mut referents = Vec::new();
+        for (nth, (_, meaning)) in self.parameters.iter().enumerate() {
+            match meaning {
+                Meaning::Reference(_, it) if it.runs.iter().all(|run| is_leaf(&run.meaning)) => {
+                    referents.push((nth, it))
+                }
+                _ if is_leaf(meaning) => {}
+                _ => return Vec::new(),
+            }
+        }
+        let is_part = |own: &Referent| {
+            referents.iter().any(|(_, it)| it.ty != own.ty && it.part_types.contains(&own.ty))
+        };
+        referents.iter().filter(|(_, own)| own.size > 0 && !is_part(own)).map(|it| it.0).collect()
+    }
 }
 
 impl Meaning {

@@ -34,7 +34,10 @@ impl Start {
     pub(crate) fn new(machine: &mut Machine, signature: Option<&Signature>) -> Start {
         let (function, terms) = (machine.body(Side::Before).function(), &mut machine.solver.terms);
         let argument = |&it: &_| terms.scalar(function.ty(it), |terms, ty, _| terms.symbol(ty));
-        let arguments: Vec<Scalar> = function.params().iter().map(argument).collect();
+        let mut arguments: Vec<Scalar> = function.params().iter().map(argument).collect();
+        for nth in signature.into_iter().flat_map(Signature::outermost) {
+            arguments[nth].bits = terms.word(0);
+        }
         let (memory, world) = (terms.symbol(MEMORY), terms.symbol(Type::I32));
         machine.foreign_objects.extend(arguments.iter().map(|argument| argument.object));
         let mut start =

@@ -11,6 +11,8 @@ pub enum Arrival {
     Return,
     /// At the end of the program.
     Exit,
+    /// At a block, but set aside until the innermost induction is closed.
+    Held(Block),
 }
 
 #[derive(Clone)]
@@ -41,6 +43,13 @@ impl Frontier {
     pub(crate) fn absorb(&mut self, other: Frontier) {
         for (arrival, states) in other.0 {
             states.into_iter().for_each(|state| self.add(arrival, state));
+        }
+    }
+
+    pub(crate) fn release(&mut self) {
+        for (arrival, states) in self.0.split_off(&Arrival::Held(Block::new(0))) {
+            let Arrival::Held(block) = arrival else { unreachable!("they come last") };
+            states.into_iter().for_each(|state| self.add(Arrival::Block(block), state));
         }
     }
 

@@ -114,6 +114,27 @@ impl Proof<'_, '_> {
         Ok(())
     }
 
+    /// Lets only a part of the states at a block take this lap. The others wait there again once the
+    /// induction is closed, so one loop can go on for just as long as its partner does.
+    pub fn hold(&mut self, side: Side, block: Block, unless: Term) {
+        let (frontier, terms) =
+            (&mut self.frontiers[side as usize], &mut self.machine.solver.terms);
+        if self.inductions.is_empty() {
+            return;
+        }
+        for state in frontier.0.remove(&Arrival::Block(block)).unwrap_or_default() {
+            frontier.add(
+                Arrival::Held(block),
+                State { guard: terms.and_not(state.guard, unless), ..state.clone() },
+            );
+            frontier.add(
+                Arrival::Block(block),
+                State { guard: terms.and(state.guard, unless), ..state },
+            );
+        }
+        self.in_use = self.terms().epoch();
+    }
+
     /// Closes the induction that was opened last. If that fails, it stays open.
     pub fn close_induction(&mut self, closing: Closing, effort: Effort) -> Result<(), Stuck> {
         // A moment that was saved inside would bring its hypothesis back.
@@ -139,6 +160,7 @@ impl Proof<'_, '_> {
             let ends = solver.terms.not(goes_on);
             solver.assume(entered, ends);
             frontier.rule_out(&mut solver.terms, entered, never);
+            frontier.release();
             frontier.absorb(others);
         }
         self.in_use = self.terms().epoch();

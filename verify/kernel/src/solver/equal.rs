@@ -1,7 +1,7 @@
 //! Shows two terms equal by finding the smallest parts in which they differ.
 
 use super::{Effort, Question, Solver};
-use crate::term::{Kind, MEMORY, Term};
+use crate::term::{Kind, MEMORY, Term, odd_inverse};
 use rxc::ir::Type;
 
 /// What one question may still spend on its parts.
@@ -59,11 +59,14 @@ impl Solver<'_> {
         }
         allowance.steps -= 1;
         let [left, right] = self.cancel(a, b);
-        let is_equal = self.compare_parts(guard, [left, right], allowance) || {
-            let may_ask = allowance.queries > 0 || whole.is_some_and(|it| it > Effort::Glance);
-            allowance.queries = allowance.queries.saturating_sub(1);
-            may_ask && self.ask(Question { guard, left, right }, whole.unwrap_or(allowance.effort))
-        };
+        let is_equal = self.terms.are_rearranged([left, right])
+            || self.compare_parts(guard, [left, right], allowance)
+            || {
+                let may_ask = allowance.queries > 0 || whole.is_some_and(|it| it > Effort::Glance);
+                allowance.queries = allowance.queries.saturating_sub(1);
+                may_ask
+                    && self.ask(Question { guard, left, right }, whole.unwrap_or(allowance.effort))
+            };
         if is_equal {
             self.equalities.push(key);
             self.equal_under.entry(key).or_default().push(guard);
@@ -151,9 +154,4 @@ impl Solver<'_> {
         let pairs: Vec<[Term; 2]> = left.args.iter().zip(others).map(|(&a, b)| [a, b]).collect();
         pairs.iter().all(|&[a, b]| self.terms.ty(a) == self.terms.ty(b)).then_some(pairs)
     }
-}
-
-/// The inverse modulo 2^64, by Newton's iteration.
-fn odd_inverse(odd: i64) -> i64 {
-    (0..5).fold(odd, |near, _| near.wrapping_mul(2i64.wrapping_sub(odd.wrapping_mul(near))))
 }

@@ -13,7 +13,7 @@ pub use inquiry::{Consultant, Inquiry, Question};
 pub use refine::Memories;
 
 use crate::Stuck;
-use crate::term::{Term, Terms};
+use crate::term::{MEMORY, Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// How much a question is worth.
@@ -103,6 +103,14 @@ impl<'a> Solver<'a> {
     /// Whether `condition` holds wherever `guard` does.
     pub fn holds(&mut self, guard: Term, condition: Term, effort: Effort) -> bool {
         self.equal(guard, condition, Term::TRUE, effort)
+    }
+
+    /// The same for an equation, which is a fact from then on: a step towards a harder question.
+    pub fn learn(&mut self, guard: Term, [a, b]: [Term; 2], effort: Effort) {
+        if self.terms.ty(a) != MEMORY && self.equal(guard, a, b, effort) {
+            let agree = self.terms.equals(a, b);
+            self.assume(guard, agree);
+        }
     }
 
     pub fn is_impossible(&mut self, guard: Term, effort: Effort) -> bool {

@@ -7,9 +7,12 @@ use super::{Effort, Solver};
 use crate::Stuck;
 use crate::term::{Cell, Images, Kind, Part, Scalar, Term};
 use rxc::ir::{Op, Type};
+use std::collections::BTreeSet;
 
 /// The cells of a slot of up to this many bytes are compared one by one.
 const MOST_LISTED_BYTES: u32 = 16;
+/// After more stores, a question about an arbitrary cell has too many cases.
+const MOST_UNLISTED_STORES: usize = 24;
 const MOST_STEPS: u32 = 300;
 
 /// Two states of one region.
@@ -41,6 +44,9 @@ impl Solver<'_> {
         {
             return Ok(());
         }
+        if let Some(cells) = self.all_that_is_stored(claim) {
+            return cells.into_iter().try_for_each(|cell| self.keeps(guard, claim, cell, effort));
+        }
         let xlen = self.terms.xlen();
         for ty in [Type::I32, Type::I64, Type::Bool, Type::Ptr] {
             let bytes = ty.size(xlen);
@@ -59,6 +65,21 @@ impl Solver<'_> {
             }
         }
         Ok(())
+    }
+
+    /// The cells that `before` has stored to, if the two are one memory apart from many stores, and
+    /// `after` has stored to no others. Any other cell of `before` is then as it was in both.
+    fn all_that_is_stored(&self, claim: Memories) -> Option<BTreeSet<Cell>> {
+        let [(old, base), (new, other_base)] = [claim.before, claim.after].map(|mut memory| {
+            let mut cells = BTreeSet::new();
+            while let Some((cell, older)) = self.terms.as_store(memory) {
+                cells.insert(cell);
+                memory = older;
+            }
+            (cells, memory)
+        });
+        (base == other_base && old.len() > MOST_UNLISTED_STORES && new.is_subset(&old))
+            .then_some(old)
     }
 
     pub(crate) fn insist_on_memory(

@@ -181,6 +181,14 @@ impl Terms {
 
     /// The product of two atoms, with all its factors in order.
     fn monomial(&mut self, a: Term, b: Term) -> Term {
+        for (choice, other) in [(a, b), (b, a)] {
+            if let Some([condition, yes, no]) = self.as_select(choice)
+                && [yes, no].iter().any(|&arm| self.as_constant(arm) == Some(0))
+            {
+                let [yes, no] = [yes, no].map(|arm| self.multiply(arm, other));
+                return self.select(condition, yes, no);
+            }
+        }
         for (quotient, divisor) in [(a, b), (b, a)] {
             if let Kind::Op(op @ (Op::Sdiv | Op::Udiv)) = self[quotient].kind
                 && self[quotient].args[1] == divisor
@@ -298,4 +306,9 @@ impl Terms {
 /// How many low bits are zero in every multiple of these atoms.
 fn common_zeros(atoms: &Addends) -> u32 {
     atoms.iter().fold(0, |bits, it| bits | it.1).trailing_zeros()
+}
+
+/// The inverse of an odd number modulo 2^64, by Newton's iteration.
+pub fn odd_inverse(odd: i64) -> i64 {
+    (0..5).fold(odd, |near, _| near.wrapping_mul(2i64.wrapping_sub(odd.wrapping_mul(near))))
 }

@@ -89,6 +89,21 @@ impl Terms {
         )
     }
 
+    /// What a table was made of, with this offset.
+    pub fn as_table(&mut self, memory: Term, offset: Term) -> Option<(Term, Cell, Term, Scalar)> {
+        let (&Kind::Table(ty, patterns), args) = (&self[memory].kind, self[memory].args.clone())
+        else {
+            return None;
+        };
+        let [when, bits, object] = self.instantiate(patterns, &[&[offset], &args[2..]].concat());
+        Some((
+            args[0],
+            Cell { address: Scalar { bits: offset, object: args[1] }, ty },
+            when,
+            Scalar { bits, object },
+        ))
+    }
+
     pub(super) fn read_table(&mut self, memory: Term, cell: Cell, is_exact: bool) -> Content {
         let (&Kind::Table(ty, patterns), args) = (&self[memory].kind, self[memory].args.clone())
         else {

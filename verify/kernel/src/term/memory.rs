@@ -6,7 +6,7 @@ use crate::code::ConstantCell;
 use rxc::ir::{Op, Type};
 
 /// A read at an unknown offset chooses among the cells of a constant object up to this many.
-const MOST_CONSTANT_CELLS: usize = 1024;
+const MOST_CONSTANT_CELLS: usize = 1 << 16;
 
 /// Where a value of some type may be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -89,6 +89,7 @@ impl Terms {
     /// If `is_exact`, even the value of a cell that is not intact depends only on what the operands
     /// are, and not on how they are written. Substitution needs that.
     pub(super) fn read_with(&mut self, memory: Term, cell: Cell, is_exact: bool) -> Content {
+        let memory = self.past_other_cells(memory, cell);
         if let Some(&known) = self.reads.get(&(memory, cell, is_exact)) {
             return known;
         }
@@ -114,6 +115,28 @@ impl Terms {
         };
         self.reads.insert((memory, cell, is_exact), content);
         content
+    }
+
+    /// The memory before the latest writes that plainly miss a cell. Thousands of them leave no term
+    /// and no entry behind.
+    fn past_other_cells(&mut self, mut memory: Term, cell: Cell) -> Term {
+        let small =
+            |terms: &Terms, term| terms.as_constant(term).filter(|it| (0..1 << 31).contains(it));
+        let Some(own) = small(self, cell.address.bits) else { return memory };
+        let (size, object) = (i64::from(cell.ty.size(self.xlen)), cell.address.object);
+        while let (Kind::Write(_), &[older, other, offset, bytes, ..]) =
+            (&self[memory].kind, &self[memory].args[..])
+        {
+            let range = small(self, offset).zip(small(self, bytes));
+            let is_beside =
+                range.is_some_and(|(start, bytes)| own + size <= start || start + bytes <= own);
+            if !is_beside && !self.apart.contains(&[object.min(other), object.max(other)]) {
+                break;
+            }
+            self.spend(0);
+            memory = older;
+        }
+        memory
     }
 
     fn read_range(&mut self, memory: Term, cell: Cell, is_exact: bool) -> Content {

@@ -9,9 +9,10 @@ mod budget;
 mod closed;
 mod logic;
 mod memory;
+mod rearranged;
 mod substitute;
 
-pub use arithmetic::Addends;
+pub use arithmetic::{Addends, odd_inverse};
 pub use budget::within_budget;
 pub use memory::{Cell, Content};
 pub use substitute::Images;

@@ -41,6 +41,21 @@ fn cases_must_cover_all_values_without_further_assumptions() {
 }
 
 #[test]
+fn evaluation_must_cover_all_values_and_need_no_other_input() {
+    let evaluates = |claim: &Claim, node, count, bounded| {
+        let bound = examine(&claim.bound(node, bounded), Encoding::BitVectors).unwrap();
+        Valid::by_evaluation(claim, node, count, &bound).is_some()
+    };
+    let ((right, low), (wrong, few)) = (low_bits_are_below(4), low_bits_are_below(3));
+    assert!(evaluates(&right, low, 4, 4));
+    assert!(!evaluates(&wrong, few, 4, 4) && !evaluates(&wrong, few, 3, 4));
+    let mut loose = right;
+    let other = loose.graph.input(Type::I32);
+    loose.conclusion = loose.graph.apply(Op::Ule, Type::I32, &[other, low]);
+    assert!(!evaluates(&loose, low, 4, 4));
+}
+
+#[test]
 fn a_valid_claim_answers_only_the_question_that_it_was_posed_for() {
     struct Evasive;
     impl Consultant for Evasive {

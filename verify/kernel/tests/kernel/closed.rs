@@ -1,4 +1,4 @@
-//! Recurrences, tables and rewriting.
+//! Recurrences, tables, rewriting and lemmas.
 
 use super::*;
 use rxc::ir::{Function, Op, Type};
@@ -63,5 +63,22 @@ fn a_symbol_is_rewritten_only_to_its_equal() {
         proof.rewrite(Side::After, [x, other], Effort::Must);
         let waiting = proof.frontier(Side::After).at(Arrival::Block(Function::ENTRY));
         assert_eq!(waiting[0].values[0].bits, x);
+    });
+}
+
+#[test]
+fn only_a_true_equation_is_learnt() {
+    with_proof(|proof| {
+        let (x, zero) = (proof.start().arguments[0].bits, proof.terms().word(0));
+        let is_zero = proof.terms().equals(x, zero);
+        let mut learns = |guard| {
+            let known = proof.solver().facts().len();
+            let doubled = proof.terms().times(x, 2);
+            proof.solver().learn(guard, [doubled, x], Effort::Must);
+            proof.solver().facts().len() > known
+        };
+        assert!(!learns(Term::TRUE));
+        learns(is_zero);
+        assert!(!proof.solver().equal(Term::TRUE, x, zero, Effort::Must));
     });
 }

@@ -43,6 +43,12 @@ fn follow_a_random_plan(proof: &mut Proof, random: &mut Random) -> Option<()> {
         terms.compare(Op::Ult, n, i),
     ];
     let invariants = candidates.into_iter().filter(|_| slips(8)).collect();
+    let holds = Vec::from_iter(
+        Side::BOTH
+            .into_iter()
+            .flat_map(|side| candidates.map(|it| (side, it)))
+            .filter(|_| slips(40)),
+    );
     let mut images = |state: &State| {
         let mut images = Images::from_iter([
             (i, state.values[2].bits),
@@ -59,6 +65,7 @@ fn follow_a_random_plan(proof: &mut Proof, random: &mut Random) -> Option<()> {
             Effort::Must,
         )
         .ok()?;
+    holds.into_iter().for_each(|(side, unless)| proof.hold(side, HEAD, unless));
     let onward = Side::BOTH.map(|side| lap(proof, side));
     let onward = onward.iter().flatten().next()?;
     let (next, again) = (
@@ -79,7 +86,7 @@ fn random_plans_prove_a_right_pair_and_no_wrong_one() {
                     && conclude(&mut proof, &mut Whisper::default()).is_some()
             })
         };
-        (0..60).filter(attempt).count()
+        (0..100).filter(attempt).count()
     };
     assert!(successes(&SUM.replace("add s, i", "add i, s")) > 0);
     for (right, wrong) in [
@@ -149,6 +156,27 @@ fn an_old_loop_must_move_for_a_lap_to_count() {
             )
             .is_ok()
     }));
+}
+
+#[test]
+fn an_old_loop_that_is_held_neither_moves_nor_goes_away() {
+    let closes = |again| {
+        proves([&countdown(1), &countdown(0)], &KEEP, |bodies| {
+            let mut proof = start(bodies);
+            let waits = |proof: &Proof| proof.frontier(Side::Before).blocks().eq([HEAD]);
+            at_head(&mut proof, Side::Before);
+            proof.hold(Side::Before, HEAD, Term::FALSE);
+            assert!(waits(&proof));
+            open_alone(&mut proof, Side::Before);
+            proof.hold(Side::Before, HEAD, Term::FALSE);
+            assert!(!waits(&proof) && conclude(&mut proof, &mut Whisper::default()).is_none());
+            let closing = Closing { again, next: Images::default(), variant: None };
+            let is_closed = proof.close_induction(closing, Effort::Must).is_ok();
+            assert!(proof.finish(&mut Whisper::default(), Effort::Must).is_err());
+            is_closed && waits(&proof)
+        })
+    };
+    assert_eq!([Term::FALSE, Term::TRUE].map(closes), [true, false]);
 }
 
 #[test]

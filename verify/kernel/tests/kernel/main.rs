@@ -4,6 +4,8 @@
 mod claims;
 mod closed;
 mod induction;
+mod memory;
+mod parameters;
 mod spelled;
 mod steps;
 mod theorems;

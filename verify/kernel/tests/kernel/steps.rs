@@ -118,3 +118,53 @@ fn an_inlined_callee_of_the_new_function_gets_new_slots_that_die() {
         [true, false, false]
     );
 }
+
+/// `f` of five numbers, which combines them with one operator in this order.
+fn chain(op: &str, order: &[usize]) -> String {
+    let links = order.iter().enumerate().skip(1);
+    let links = links.map(|(nth, it)| format!("v{nth}: i32 = {op} v{}, x{it}; ", nth - 1));
+    format!(
+        "fn f(x0: i32, x1: i32, x2: i32, x3: i32, x4: i32) -> i32 {{; v0: i32 = add x{}, 0i32; {}return v{}; }}",
+        order[0],
+        links.collect::<String>(),
+        order.len() - 1
+    )
+}
+
+#[test]
+fn without_z3_a_chain_is_only_its_own_operands_in_any_order() {
+    struct Silent;
+    impl Consultant for Silent {
+        fn consult(&mut self, _: &mut Inquiry, _: Effort) -> Option<Valid> {
+            None
+        }
+    }
+    let is_same = |op, order: &[usize]| {
+        proves([&chain(op, &[0, 1, 2, 3]), &chain(op, order)], &KEEP, |bodies| {
+            let mut proof =
+                Proof::new(bodies, &Default::default(), None, Box::new(Silent), Duration::MAX);
+            conclude(&mut proof, &mut Whisper::default()).is_some()
+        })
+    };
+    for op in ["add", "xor", "and", "or"] {
+        assert!(is_same(op, &[3, 1, 0, 2]), "{op}");
+        assert!(!is_same(op, &[3, 1, 0]) && !is_same(op, &[3, 1, 0, 4]), "{op}");
+        assert_eq!(is_same(op, &[3, 1, 0, 2, 1]), matches!(op, "and" | "or"), "{op}");
+        assert_eq!(is_same(op, &[4, 3, 1, 4, 0, 2]), op == "xor", "{op}");
+    }
+}
+
+#[test]
+fn a_product_goes_into_both_arms_of_a_choice() {
+    let text =
+        |body: &str| format!("fn f(c: bool, x: i32, y: i32) -> i32 {{; {body}; return r; }}");
+    let old = text("s: i32 = select c, x, 0i32; r: i32 = mul s, y");
+    let is_same = |arms| {
+        proves(
+            [&old, &text(&format!("p: i32 = mul x, y; r: i32 = select c, {arms}"))],
+            &KEEP,
+            plainly,
+        )
+    };
+    assert_eq!(["p, 0i32", "0i32, p", "p, y"].map(is_same), [true, false, false]);
+}

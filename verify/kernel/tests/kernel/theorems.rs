@@ -10,7 +10,7 @@ fn calling(result: &str) -> Module {
     ))
 }
 
-fn theorem<'m>(
+pub fn theorem<'m>(
     modules: &'m Modules<'m>,
     name: &str,
     signature: Option<&'m Signature>,
@@ -37,6 +37,28 @@ fn a_caller_needs_a_theorem_about_its_own_callee_on_any_arguments() {
         theory.admit(&[&caller, &foreign, &narrow]);
         assert_eq!(theory.conclude(&caller).is_some(), is_proved);
     }
+}
+
+#[test]
+fn a_theorem_with_a_precondition_says_so_and_serves_no_caller() {
+    let [old, new] = ["add x, 0i32", "and x, 1i32"].map(calling);
+    let modules = Modules::new([&old, &new], Callers::Any).unwrap();
+    let below = |limit| {
+        let bodies = Bodies::new(&modules, "g", &KEEP).unwrap();
+        let mut proof = start(&bodies);
+        let (x, limit) = (proof.start().arguments[0].bits, proof.terms().word(limit));
+        let is_small = proof.terms().compare(rxc::ir::Op::Ult, x, limit);
+        proof.restrict(is_small);
+        conclude(&mut proof, &mut Whisper::default())
+    };
+    assert!(below(3).is_none());
+    let (restricted, caller) = (below(2).unwrap(), Theorem::unchanged(&modules, "f").unwrap());
+    let mut theory = Theory::new(&modules);
+    theory.admit(&[&restricted, &caller]);
+    assert!(theory.conclude(&caller).is_none());
+    let back = Modules::new([&new, &new], Callers::Any).unwrap();
+    let plain = Theory::new(&back).conclude(&Theorem::unchanged(&back, "g").unwrap()).unwrap();
+    assert!(theory.conclude(&restricted).unwrap().then(plain).unwrap().is_restricted());
 }
 
 #[test]

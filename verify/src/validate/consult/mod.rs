@@ -29,6 +29,8 @@ pub(super) struct Counsel<'a> {
     /// The time for the whole function.
     timeout: Duration,
     vicinities: Vicinities,
+    /// Whether each question gets one more slice than its effort calls for.
+    pub is_generous: bool,
 }
 
 /// A question was too large, or z3 took too long.
@@ -36,7 +38,7 @@ pub(super) struct Undecided;
 
 impl<'a> Counsel<'a> {
     pub fn new(oracle: &'a Oracle, timeout: Duration) -> Self {
-        Counsel { oracle, timeout, vicinities: Vicinities::default() }
+        Counsel { oracle, timeout, vicinities: Vicinities::default(), is_generous: false }
     }
 
     /// Values of the unknowns that make all the booleans true, or `Ok(None)` if there are none.
@@ -64,11 +66,12 @@ impl<'a> Counsel<'a> {
 impl Consultant for Counsel<'_> {
     fn consult(&mut self, inquiry: &mut Inquiry, effort: Effort) -> Option<Valid> {
         let (ladder, share) = ladder(effort);
-        for reach in ladder {
+        let more = usize::from(self.is_generous && !ladder.is_empty());
+        for reach in Reach::LADDER.iter().take(ladder.len() + more) {
             let left = Some(inquiry.terms.time_left()).filter(|it| !it.is_zero())?;
             let (slice, facts) = self.vicinities.slice(inquiry, reach)?;
-            let claim =
-                Some(inquiry.pose(&slice, &facts)).filter(|it| it.graph.len() <= 4 * MOST_TERMS)?;
+            let claim = Some(inquiry.pose(&slice, &facts))
+                .filter(|it| it.graph.len() <= 4 * MOST_TERMS.max(slice.kept.len()))?;
             // The narrowest slice is where a division meets its expansion.
             let share = if reach.rounds == 0 { share.min(30) } else { share };
             match self.oracle.decide(claim, left.min(self.timeout / share)) {

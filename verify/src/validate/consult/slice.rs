@@ -6,7 +6,7 @@ use rxkernel::solver::{Fact, Inquiry, Question, Slice};
 use rxkernel::term::{Kind, MEMORY, Opaque, Term, Terms};
 use std::rc::Rc;
 
-/// No slice has more terms.
+/// No slice has more terms, apart from those that choose a constant from a table.
 pub(super) const MOST_TERMS: usize = 4000;
 /// A fact with more atoms brings none of them in.
 const MOST_FACT_ATOMS: usize = 12;
@@ -45,24 +45,35 @@ struct Draft {
     /// How many levels are open from each term down.
     depths: FxHashMap<Term, u32>,
     opened: FxHashSet<Term>,
+    /// How many of the terms are constants, or choose by a comparison with one.
+    tabular: usize,
 }
 
 impl Draft {
     /// `None` if it is too large.
     fn finish(self) -> Option<Slice> {
-        let kept: FxHashSet<Term> = self.depths.into_keys().collect();
-        (kept.len() <= MOST_TERMS).then_some(Slice { kept, opened: self.opened })
+        (!self.is_too_large())
+            .then(|| Slice { kept: self.depths.into_keys().collect(), opened: self.opened })
+    }
+
+    fn is_too_large(&self) -> bool {
+        self.depths.len() - self.tabular > MOST_TERMS
     }
 
     /// Adds a term, opening as many levels as `limit` leaves of `depth` at each.
     fn add(&mut self, terms: &Terms, term: Term, depth: u32, limit: &impl Fn(Term, u32) -> u32) {
         let depth = limit(term, depth);
-        if self.depths.get(&term).is_some_and(|&had| had >= depth) || self.depths.len() > MOST_TERMS
-        {
+        if self.depths.get(&term).is_some_and(|&had| had >= depth) || self.is_too_large() {
             return;
         }
-        self.depths.insert(term, depth);
         let node = &terms[term];
+        let is_bound = |it: Term| {
+            terms[it].kind == Kind::Op(Op::Ult) && terms.as_constant(terms[it].args[1]).is_some()
+        };
+        let is_tabular = terms.as_constant(term).is_some()
+            || is_bound(term)
+            || terms.as_select(term).is_some_and(|it| is_bound(it[0]));
+        self.tabular += usize::from(self.depths.insert(term, depth).is_none() && is_tabular);
         let below = if node.kind == Kind::Decide { Some(depth) } else { depth.checked_sub(1) };
         let Some(below) = below.filter(|_| !node.args.is_empty()) else { return };
         self.opened.insert(term);
@@ -117,6 +128,11 @@ fn in_context(terms: &Terms, term: Term, depth: u32, reach: &Reach) -> u32 {
     if is_costly && !reach.opens_all { 0 } else { depth }
 }
 
+/// That a cell is intact seldom says anything of a number, and brings in every store before it.
+fn tells_of_cells(terms: &Terms, term: Term) -> bool {
+    matches!(terms[term].kind, Kind::Sealed | Kind::Apply(Opaque::Intact(_)))
+}
+
 /// The terms just below each term.
 #[derive(Default)]
 pub(in crate::validate) struct Vicinities(FxHashMap<Term, Rc<[Term]>>);
@@ -140,10 +156,17 @@ impl Vicinities {
         let on_path = path.iter().map(|&condition| Fact { guard: Term::FALSE, condition });
         let mut conditions: Vec<Fact> = known.iter().copied().chain(on_path).collect();
         let mut facts = Vec::new();
+        let is_about_numbers =
+            !reach.opens_all && !slice.depths.keys().any(|&it| tells_of_cells(terms, it));
         for _ in 0..reach.rounds {
             let mut room = reach.conditions;
             for position in self.by_relevance(terms, &conditions, &slice) {
                 let fact = conditions[position];
+                if is_about_numbers
+                    && self.of(terms, fact.condition).iter().any(|&it| tells_of_cells(terms, it))
+                {
+                    continue;
+                }
                 conditions[position].condition = Term::TRUE;
                 let stated = terms.implication(fact.guard, fact.condition);
                 let stated = terms.given(stated, guard);

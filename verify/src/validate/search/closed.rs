@@ -1,30 +1,36 @@
 //! Solves one loop by itself: guesses what each place holds after any number of laps, as a term of
 //! that number. Two functions whose loops are solved so need not keep in step at all.
 //!
-//! A counter is linear in the count. Another number is a polynomial or a recurrence. A region whose
-//! stores move by a fixed stride is a table, which says for each cell which lap has written it.
+//! A counter is linear in the count. Another number is a polynomial or a recurrence. A region is
+//! left to `tables`.
 
 use super::guess::{Guess, Rule, Variable};
 use super::survey::{Place, Survey};
-use super::{Course, Walker};
+use super::{Course, Walker, tables};
 use rxc::ir::{Def, Op, Type};
 use rxkernel::solver::Effort;
-use rxkernel::term::{Cell, Epoch, Images, Kind, MEMORY, Opaque, Scalar, Term, Terms};
+use rxkernel::term::{Epoch, Images, Kind, MEMORY, Opaque, Term, Terms};
 use rxkernel::{Side, Stuck};
-
-const MOST_STORES: usize = 8;
+use std::collections::BTreeSet;
 
 impl Walker<'_, '_> {
-    /// Takes the states at the header of a loop to its exits.
-    pub(super) fn solve(&mut self, course: Course) -> Result<(), Stuck> {
-        let Some(entry) = self.waiting(course.side, course.start) else { return Ok(()) };
+    pub(super) fn guess_alone(&mut self, course: Course) -> Result<Option<Guess>, Stuck> {
+        let Some(entry) = self.waiting(course.side, course.start) else { return Ok(None) };
         let survey = self.survey(course, entry, &Default::default())?;
         let partner = Survey::idle(survey.entry.clone(), survey.epochs[0]);
         let mut guess = self.first_guess([survey, partner]);
         guess.side = course.side;
+        Ok(Some(guess))
+    }
+
+    /// Takes the states at the header of a loop to its exits.
+    pub(super) fn solve(&mut self, course: Course) -> Result<(), Stuck> {
+        if course.side == Side::Before && self.is_solving() {
+            self.look_ahead(course)?;
+        }
+        let Some(mut guess) = self.guess_alone(course)? else { return Ok(()) };
         let mut candidates = self.extents(&guess, course);
         candidates.extend(conserved_bits(self.proof.terms(), &guess));
-        candidates.extend(settled(self.proof.terms(), &guess));
         if self.is_solving() {
             self.add_closed_forms(&mut guess);
         }
@@ -54,27 +60,47 @@ impl Walker<'_, '_> {
     /// Neither the count nor a counter goes past the end of an array that the loop indexes.
     pub(super) fn extents(&mut self, guess: &Guess, course: Course) -> Vec<Term> {
         let flat = self.flat(course.side);
-        let length = |inst| {
-            if let Def::Element { count, stride: 1.., .. } = flat.function[inst] {
-                Some(count)
-            } else {
-                None
-            }
+        let shape = |inst| match flat.function[inst] {
+            Def::Element { count, stride: stride @ 1.., .. } => Some((count, stride)),
+            _ => None,
         };
-        let lengths =
-            std::collections::BTreeSet::from_iter(flat.body(course.header).filter_map(length));
+        let arrays = BTreeSet::from_iter(flat.body(course.header).filter_map(shape));
+        let terms = self.proof.terms();
         let counters = guess
             .variables
             .iter()
             .filter(|it| matches!(it.rule, Rule::Step(_)))
             .map(|it| it.symbol);
-        let (terms, mut candidates) = (self.proof.terms(), Vec::new());
-        for (counter, &length) in counters
-            .chain([guess.count])
-            .flat_map(|it| lengths.iter().take(3).map(move |length| (it, length)))
-        {
-            let length = terms.constant(terms.ty(counter), length.into());
-            candidates.push(terms.compare(Op::Ule, counter, length));
+        let (counters, mut at_header) =
+            (Vec::from_iter(counters.chain([guess.count])), guess.at_header(terms));
+        let strides = guess.surveys[0].offsets.iter().filter_map(|&offset| {
+            let offset = guess.substitute(terms, offset, &mut at_header);
+            terms
+                .addends(offset)
+                .0
+                .iter()
+                .find(|it| it.0 == guess.count)
+                .map(|it| it.1.unsigned_abs())
+        });
+        let (widest, mut candidates) = (strides.max(), Vec::new());
+        let zero = terms.constant(terms.ty(guess.count), 0);
+        let is_first = terms.equals(guess.count, zero);
+        for &(length, size) in arrays.iter().take(3) {
+            let laps = widest.map(|stride| {
+                (guess.count, (u64::from(length) * u64::from(size)).div_ceil(stride))
+            });
+            for (counter, most) in counters.iter().map(|&it| (it, length.into())).chain(laps) {
+                let most = terms.constant(terms.ty(counter), most as i64);
+                let is_within = terms.compare(Op::Ule, counter, most);
+                let starts_anywhere =
+                    |it: &Variable| it.symbol == counter && terms.as_constant(it.first).is_none();
+                let is_excused = if guess.variables.iter().any(starts_anywhere) {
+                    is_first
+                } else {
+                    Term::FALSE
+                };
+                candidates.extend([is_within, terms.or(is_excused, is_within)]);
+            }
         }
         candidates
     }
@@ -116,13 +142,14 @@ impl Walker<'_, '_> {
                 next,
                 epoch,
             ));
+            formulas.extend(last_value(terms, variable, guess.count, next));
             if guess.side == Side::After
                 && !self.recurrences.iter().any(|&it| terms[it].kind == terms[recurrence].kind)
             {
                 formulas.extend(
                     self.recurrences
                         .iter()
-                        .flat_map(|&it| reversed(terms, variable.first, it, guess.count)),
+                        .flat_map(|&it| retraced(terms, variable.first, it, guess.count)),
                 );
             }
             formulas.push(recurrence);
@@ -135,19 +162,8 @@ impl Walker<'_, '_> {
             if matches!(variable.place, Place::Region(_))
                 && is_closed(terms, variable.next, variable.symbol, &known)
             {
-                let mut stores = Vec::new();
-                let table = collect_stores(
-                    terms,
-                    [variable.symbol, variable.next],
-                    Term::TRUE,
-                    &mut stores,
-                )
-                .and_then(|()| {
-                    stores.into_iter().try_fold(variable.first, |memory, it| {
-                        tabulate(terms, memory, it, (guess.count, epoch), &known)
-                    })
-                });
-                guess.variables[nth].formula = table;
+                guess.variables[nth].formula =
+                    tables::after_laps(terms, variable, (guess.count, epoch), &known);
             }
         }
     }
@@ -168,7 +184,8 @@ impl Walker<'_, '_> {
         }
     }
 
-    /// A number that falls while the loop goes on: the distance between the sides of one of its tests.
+    /// A number that falls while the loop goes on: the laps that an invariant leaves it, or the distance
+    /// between the sides of one of its tests.
     pub(super) fn variant(
         &mut self,
         guess: &Guess,
@@ -178,6 +195,14 @@ impl Walker<'_, '_> {
     ) -> Option<Term> {
         let (terms, mut candidates) = (self.proof.terms(), Vec::new());
         let test = terms.given(again, guess.surveys[0].entry.guard);
+        for &bound in &guess.invariants {
+            if let (Kind::Op(Op::Ult), &[count, most]) =
+                (&terms[bound].kind, &terms[bound].args[..])
+                && count == guess.count
+            {
+                candidates.push(terms.subtract(most, count));
+            }
+        }
         for atom in terms.atoms(test) {
             if let (Kind::Op(_), &[a, b]) = (&terms[atom].kind, &terms[atom].args[..]) {
                 candidates.extend(
@@ -204,126 +229,56 @@ fn quadratic(
     next: Term,
     epoch: Epoch,
 ) -> Option<Term> {
-    let ty = Some(terms.ty(first)).filter(|&it| it == Type::I32 && terms.ty(count) == it)?;
+    let ty = Some(terms.ty(first)).filter(|&it| it.is_int() && terms.ty(count) == it)?;
     let growth = terms.subtract(next, value);
     let (_, slope) = terms.addends(growth).0.into_iter().find(|it| it.0 == count)?;
     let start = Some(terms.sum(ty, [(growth, 1), (count, -slope)], 0))
         .filter(|&it| terms.predates(it, epoch))?;
+    let linear = terms.operate(Op::Mul, ty, &[start, count]);
+    if slope % 2 == 0 {
+        let square = terms.operate(Op::Mul, ty, &[count, count]);
+        return Some(terms.sum(
+            ty,
+            [(first, 1), (linear, 1), (square, slope / 2), (count, -(slope / 2))],
+            0,
+        ));
+    } else if ty != Type::I32 {
+        return None;
+    }
     let (wide, two) = (terms.operate(Op::Zext, Type::I64, &[count]), terms.constant(Type::I64, 2));
     let fewer = terms.plus(wide, -1);
     let twice = terms.operate(Op::Mul, Type::I64, &[wide, fewer]);
     let pairs = terms.operate(Op::Udiv, Type::I64, &[twice, two]);
-    let (pairs, linear) =
-        (terms.operate(Op::Trunc, ty, &[pairs]), terms.operate(Op::Mul, ty, &[start, count]));
+    let pairs = terms.operate(Op::Trunc, ty, &[pairs]);
     Some(terms.sum(ty, [(first, 1), (linear, 1), (pairs, slope)], 0))
 }
 
-/// For a number that takes in what an old recurrence did, from its last lap back to its first.
-fn reversed(terms: &mut Terms, first: Term, whole: Term, count: Term) -> Vec<Term> {
-    let (ty, laps) = (terms.ty(first), terms[whole].args[1]);
-    if !ty.is_int() || (terms.ty(whole), terms.ty(laps)) != (ty, terms.ty(count)) {
+/// For a variable that each lap sets anew.
+fn last_value(terms: &mut Terms, variable: Variable, count: Term, next: Term) -> Option<Term> {
+    let (epoch, mut earlier) =
+        (terms.epoch_before(count)?, Images::from_iter([(count, terms.plus(count, -1))]));
+    let (last, zero) =
+        (terms.substitute(next, epoch, &mut earlier), terms.constant(terms.ty(count), 0));
+    let is_first = terms.equals(count, zero);
+    (!terms.cone([next], |_| false).contains(&variable.symbol))
+        .then(|| terms.select(is_first, variable.first, last))
+}
+
+/// For a number that takes in what an old recurrence did: from its first lap on, or from its last
+/// lap back.
+fn retraced(terms: &mut Terms, first: Term, whole: Term, count: Term) -> Vec<Term> {
+    let (ty, start, laps) = (terms.ty(first), terms[whole].args[0], terms[whole].args[1]);
+    if (terms.ty(whole), terms.ty(laps)) != (ty, terms.ty(count)) {
         return Vec::new();
     }
+    let mut formulas = Vec::from_iter(terms.recurrence_at(whole, count).filter(|_| first == start));
     let left = terms.subtract(laps, count);
-    let Some(rest) = terms.recurrence_at(whole, left) else { return Vec::new() };
-    let taken = terms.operate(Op::Xor, ty, &[whole, rest]);
-    vec![
-        terms.sum(ty, [(first, 1), (whole, 1), (rest, -1)], 0),
-        terms.operate(Op::Xor, ty, &[first, taken]),
-    ]
-}
-
-/// A store of one lap.
-#[derive(Clone, Copy)]
-struct Store {
-    when: Term,
-    cell: Cell,
-    value: Scalar,
-}
-
-/// The stores that lead from one memory to another, oldest first, unless something else does.
-fn collect_stores(
-    terms: &mut Terms,
-    [start, end]: [Term; 2],
-    when: Term,
-    stores: &mut Vec<Store>,
-) -> Option<()> {
-    if let Some([condition, yes, no]) = terms.as_select(end).filter(|_| end != start) {
-        let cases = [(yes, terms.and(when, condition)), (no, terms.and_not(when, condition))];
-        return cases
-            .into_iter()
-            .try_for_each(|(arm, when)| collect_stores(terms, [start, arm], when, stores));
+    if let Some(rest) = terms.recurrence_at(whole, left).filter(|_| ty.is_int()) {
+        let taken = terms.operate(Op::Xor, ty, &[whole, rest]);
+        formulas.push(terms.sum(ty, [(first, 1), (whole, 1), (rest, -1)], 0));
+        formulas.push(terms.operate(Op::Xor, ty, &[first, taken]));
     }
-    if end != start {
-        let ((cell, older), args) = (terms.as_store(end)?, terms[end].args.clone());
-        collect_stores(terms, [start, older], when, stores)?;
-        stores.push(Store { when, cell, value: Scalar { bits: args[4], object: args[5] } });
-    }
-    (stores.len() <= MOST_STORES).then_some(())
-}
-
-/// The memory after `count` laps have made one store, if its address moves by a fixed stride.
-fn tabulate(
-    terms: &mut Terms,
-    memory: Term,
-    store: Store,
-    (count, epoch): (Term, Epoch),
-    known: &Images,
-) -> Option<Term> {
-    let (Store { when, cell, value }, word, mut known) =
-        (store, terms.xlen().word(), known.clone());
-    let [address, object, when, bits, target] =
-        [cell.address.bits, cell.address.object, when, value.bits, value.object]
-            .map(|it| terms.substitute(it, epoch, &mut known));
-    let (_, stride) = terms.addends(address).0.into_iter().find(|it| it.0 == count)?;
-    let (first, offset) =
-        (terms.sum(word, [(address, 1), (count, -stride)], 0), terms.symbol(word));
-    if !terms.predates(first, epoch) || !terms.predates(object, epoch) {
-        return None;
-    }
-    let (distance, width) = (
-        terms.sum(word, [(offset, stride.signum()), (first, -stride.signum())], 0),
-        terms.word(stride.wrapping_abs()),
-    );
-    let mut lap = Images::from_iter([(count, terms.operate(Op::Udiv, word, &[distance, width]))]);
-    // Whatever moves with the address is stated in the offset, without a division.
-    for sum in terms.cone([when, bits, target], |it| terms.predates(it, epoch)) {
-        let factor = matches!(terms[sum].kind, Kind::Sum(_))
-            .then(|| terms.addends(sum).0.into_iter().find(|it| it.0 == count));
-        if let Some((_, factor)) = factor.flatten().filter(|it| it.1.wrapping_rem(stride) == 0) {
-            let rest = terms.sum(word, [(sum, 1), (count, factor.wrapping_neg())], 0);
-            let rest = terms.substitute(rest, epoch, &mut lap);
-            lap.insert(
-                sum,
-                terms.sum(
-                    word,
-                    [(rest, 1), (distance, factor.wrapping_div(stride.wrapping_abs()))],
-                    0,
-                ),
-            );
-        }
-    }
-    let [when, bits, target] = [when, bits, target].map(|it| terms.substitute(it, epoch, &mut lap));
-    let (covered, zero) = (terms.times(count, stride.wrapping_abs()), terms.word(0));
-    let is_dense = stride.unsigned_abs() == u64::from(cell.ty.size(terms.xlen()));
-    let between = if is_dense { zero } else { terms.operate(Op::Urem, word, &[distance, width]) };
-    let conditions = [terms.compare(Op::Ult, distance, covered), terms.equals(between, zero), when];
-    let when = terms.all(conditions);
-    Some(terms.table(
-        memory,
-        Cell { address: Scalar { bits: offset, object }, ..cell },
-        when,
-        Scalar { bits, object: target },
-    ))
-}
-
-/// A flag or a number may have reached the value that it keeps.
-fn settled(terms: &mut Terms, guess: &Guess) -> Vec<Term> {
-    let chooses = |it: &&Variable| {
-        matches!(terms[it.next].kind, Kind::Select | Kind::Decide) && terms.ty(it.next) != MEMORY
-    };
-    let variables: Vec<&Variable> = guess.variables.iter().filter(chooses).collect();
-    variables.into_iter().map(|it| terms.equals(it.symbol, it.first)).collect()
+    formulas
 }
 
 /// What one number gains, another loses in ones, in length or in trailing zeros.
@@ -350,7 +305,7 @@ fn conserved_bits(terms: &mut Terms, guess: &Guess) -> Vec<Term> {
 }
 
 /// The laps that a loop may have made when one of its tests stops it.
-fn trip_counts(terms: &mut Terms, guess: &Guess) -> Vec<Term> {
+pub(super) fn trip_counts(terms: &mut Terms, guess: &Guess) -> Vec<Term> {
     let (survey, ty) = (&guess.surveys[0], terms.ty(guess.count));
     let Some(onward) = &survey.onward else { return Vec::new() };
     let (test, zero) = (terms.given(onward.guard, survey.entry.guard), terms.constant(ty, 0));

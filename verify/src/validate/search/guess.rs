@@ -10,7 +10,7 @@ use super::{Course, Walker};
 use rxc::ir::{Op, Type};
 use rxkernel::meaning::State;
 use rxkernel::solver::{Effort, Memories};
-use rxkernel::term::{Images, MEMORY, Term, Terms};
+use rxkernel::term::{Images, Kind, MEMORY, Term, Terms};
 use rxkernel::{Hypothesis, Side};
 
 /// A place that one of the loops changes.
@@ -189,6 +189,21 @@ impl Guess {
         pairs.filter_map(laps).min_by_key(|it| it[0] * it[1]).filter(|it| *it != [1, 1])
     }
 
+    /// Whether it says neither what a variable is nor that it equals one of the other loop.
+    pub fn is_loose(&self, own: &Variable) -> bool {
+        let is_shared = self.variables.iter().any(|it| it.lane != own.lane && it.rule == own.rule);
+        own.formula.is_none() && matches!(own.rule, Rule::Like(_)) && !is_shared
+    }
+
+    /// Whether a number or the caller's memory is loose in the second loop, and in no formula.
+    pub fn forgets(&self, terms: &Terms) -> bool {
+        let used = terms.cone(self.variables.iter().filter_map(|it| it.formula), |_| false);
+        let matters = |it: &&Variable| {
+            it.lane == 1 && !matches!(it.place, Place::Region(1..)) && !used.contains(&it.symbol)
+        };
+        self.variables.iter().filter(matters).any(|it| self.is_loose(it))
+    }
+
     /// Whether both loops have the same world in every iteration, or leave it alone.
     pub fn relates_worlds(&self) -> bool {
         let worlds: Vec<&Variable> =
@@ -326,32 +341,76 @@ impl Walker<'_, '_> {
             .is_ok()
     }
 
-    /// Drops what does not hold at the start of the next iteration, and says whether there was any.
-    /// Formulas and invariants go first, since a false one may be why two variables came apart.
-    pub(super) fn weaken(&mut self, guess: &mut Guess, guard: Term, onward: [&State; 2]) -> bool {
-        let mut images = guess.at_next(self.proof.terms(), onward);
-        let nexts: Vec<Term> = guess.variables.iter().map(|it| images[&it.symbol]).collect();
+    /// An equation is kept if its sides grow alike, which is easier to show: it leaves out whatever
+    /// does not change.
+    fn learn_balance(&mut self, guess: &Guess, guard: Term, [invariant, next]: [Term; 2]) {
+        let terms = self.proof.terms();
+        let mut at_header = guess.at_header(terms);
+        let gaps = [guess.substitute(terms, invariant, &mut at_header), next].map(|it| match terms
+            [it]
+            .args[..]
+        {
+            [a, b] if terms[it].kind == Kind::Op(Op::Eq) => Some(terms.subtract(a, b)),
+            _ => None,
+        });
+        if let [Some(now), Some(then)] = gaps {
+            self.proof.solver().learn(guard, [now, then], Effort::Must);
+        }
+    }
+
+    /// Those of numbers or those of regions. Says whether one has failed.
+    fn drop_formulas(
+        &mut self,
+        guess: &mut Guess,
+        guard: Term,
+        images: &mut Images,
+        of_regions: bool,
+    ) -> bool {
         let mut has_changed = false;
-        for (nth, &next) in nexts.iter().enumerate() {
-            let Some(formula) = guess.variables[nth].formula else { continue };
-            let expected = guess.substitute(self.proof.terms(), formula, &mut images);
-            if !self.has_formula(guess, nth, guard, [expected, next]) {
+        for nth in 0..guess.variables.len() {
+            let Variable { symbol, formula, .. } = guess.variables[nth];
+            let Some(formula) = formula.filter(|_| is_region(guess, nth) == of_regions) else {
+                continue;
+            };
+            let expected = guess.substitute(self.proof.terms(), formula, images);
+            if !self.has_formula(guess, nth, guard, [expected, images[&symbol]]) {
                 let spare = guess.spare_formulas.iter().rposition(|it| it.0 == nth);
                 guess.variables[nth].formula = spare.map(|it| guess.spare_formulas.remove(it).1);
                 has_changed = true;
             }
         }
-        if has_changed {
+        has_changed
+    }
+
+    /// Drops what does not hold at the start of the next iteration, and says whether there was any.
+    /// Formulas and invariants go first, since a false one may be why two variables came apart.
+    pub(super) fn weaken(&mut self, guess: &mut Guess, guard: Term, onward: [&State; 2]) -> bool {
+        let mut images = guess.at_next(self.proof.terms(), onward);
+        let nexts: Vec<Term> = guess.variables.iter().map(|it| images[&it.symbol]).collect();
+        if self.drop_formulas(guess, guard, &mut images, false) {
             return true;
         }
+        let mut has_changed = false;
         let mut invariants = std::mem::take(&mut guess.invariants);
         invariants.retain(|&invariant| {
             let next = guess.substitute(self.proof.terms(), invariant, &mut images);
+            self.learn_balance(guess, guard, [invariant, next]);
             let is_kept = self.proof.solver().holds(guard, next, Effort::Need);
             has_changed |= !is_kept;
             is_kept
         });
         guess.invariants = invariants;
+        // A table is dear to check. In a sketch it is only a guess for the loop around.
+        let has_table = guess
+            .variables
+            .iter()
+            .any(|it| it.formula.is_some() && matches!(it.place, Place::Region(_)));
+        if has_table
+            && (has_changed
+                || !self.proof.is_sketch() && self.drop_formulas(guess, guard, &mut images, true))
+        {
+            return true;
+        }
         for leader in 0..nexts.len() {
             let is_member = |it: &usize| guess.variables[*it].rule == Rule::Like(leader);
             let members: Vec<usize> = (0..nexts.len()).filter(is_member).collect();

@@ -34,10 +34,7 @@ impl Walker<'_, '_> {
             Side::BOTH.map(|side| courses.iter().find(|it| it.side == side).map(|it| it.header));
         for own in &guess.variables {
             let mut others = guess.variables.iter().filter(|it| it.lane != own.lane);
-            let is_known = own.formula.is_some()
-                || matches!(own.rule, Rule::Step(_))
-                || others.clone().any(|it| it.rule == own.rule);
-            if is_known {
+            if !guess.is_loose(own) {
                 self.loose.remove(&own.symbol);
                 continue;
             }
@@ -87,15 +84,14 @@ impl Walker<'_, '_> {
             Stuck::Unproved(doubt) => {
                 inst = doubt.inst;
                 let is_paced = doubt.when.is_some() || loops.contains(&None);
-                match doubt.when.or(self.out_of_step).and_then(|it| self.culprit(it)) {
+                match doubt.when.or(self.out_of_step.map(|it| it.0)).and_then(|it| self.culprit(it)) {
                     Some(loose) => {
                         loops = loose.loops;
                         self.describe_loose(loose)
                     }
                     None if loops == [None; 2] && inst.is_none() => (doubt.claim.to_owned(), "if that needs something of the arguments, state it with `--requires`; else prove the change in smaller steps".to_owned()),
                     None if is_paced => (doubt.claim.to_owned(), format!("state the bound that makes it so, {HOW}")),
-                    None if self.out_of_step.is_some() => ("whenever one of the loops goes round again, the other does".to_owned(), format!("state how their counters and limits relate, {HOW}; if one may overflow, rule that out with `--requires`")),
-                    None => ("each lap of the two loops does the same input and output".to_owned(), "keep calls that read, print or allocate in the lap that they were in, or prove the change in smaller steps".to_owned()),
+                    None => (self.out_of_step.map_or(doubt.claim, |it| it.1).to_owned(), format!("state how their variables relate, {HOW}; if one may overflow, rule that out with `--requires`")),
                 }
             }
         };

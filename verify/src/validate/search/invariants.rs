@@ -3,7 +3,7 @@
 
 use super::guess::{Guess, Rule, Variable, is_counter};
 use super::survey::Place;
-use super::{Course, Walker};
+use super::{Course, Method, Walker};
 use crate::validate::samples::Samples;
 use rxc::ir::facts::Facts;
 use rxc::ir::{Op, Type};
@@ -21,10 +21,18 @@ impl Walker<'_, '_> {
     pub(super) fn add_invariants(&mut self, guess: &mut Guess, old: Course, is_touched: bool) {
         let mut candidates = self.hinted(guess, old);
         let terms = self.proof.terms();
-        if is_touched {
+        if is_touched && self.method == Method::Counting {
+            let mut limits =
+                Vec::from_iter([0, 1].into_iter().flat_map(|lane| from_tests(terms, guess, lane)));
+            limits.retain(|&it| {
+                !terms.atoms(it).iter().any(|&atom| terms[atom].kind == Kind::Op(Op::Eq))
+            });
+            candidates.extend(limits.into_iter().filter(|&it| is_stepped(terms, guess, it)));
+        } else if is_touched {
             candidates.extend(bounds(terms, guess));
             candidates.extend([0, 1].into_iter().flat_map(|lane| from_tests(terms, guess, lane)));
             candidates.extend(without_wrapping(terms, guess));
+            candidates.extend(settled(terms, guess));
         }
         self.offer(guess, candidates);
     }
@@ -64,12 +72,29 @@ impl Walker<'_, '_> {
         candidates
     }
 
+    pub(super) fn drop_formulas_false_on_entry(&mut self, guess: &mut Guess) {
+        let mut at_entry = guess.at_entry(self.proof.terms());
+        for nth in 0..guess.variables.len() {
+            let Variable { first, formula: Some(formula), .. } = guess.variables[nth] else {
+                continue;
+            };
+            let stated = guess.substitute(self.proof.terms(), formula, &mut at_entry);
+            if !self.proof.solver().equal(guess.surveys[1].entry.guard, first, stated, Effort::Need)
+            {
+                guess.variables[nth].formula = None;
+            }
+        }
+    }
+
     /// Gives each variable that has no like on the other side a formula, if one seems to fit.
     pub(super) fn add_formulas(&mut self, guess: &mut Guess) {
         let terms = self.proof.terms();
-        add_sums(terms, guess);
-        let lonely: Vec<usize> =
+        let mut lonely: Vec<usize> =
             (0..guess.variables.len()).filter(|&it| is_lonely(terms, guess, it)).collect();
+        super::runs::add_formulas(terms, guess);
+        self.drop_formulas_false_on_entry(guess);
+        let terms = self.proof.terms();
+        lonely.retain(|&it| guess.variables[it].formula.is_some() || is_lonely(terms, guess, it));
         let mut at_entry = guess.at_entry(terms);
         let mut samples = Samples::default();
         for &nth in lonely.iter().rev() {
@@ -96,6 +121,8 @@ impl Walker<'_, '_> {
                 !has_nested_formulas(terms, guess)
                     && seems_inductive(terms, guess, nth, &mut samples)
             });
+            // A few laps cannot tell a counter from one that wraps later.
+            formulas.splice(..0, variable.formula);
             guess.variables[nth].formula = formulas.first().copied();
             let spare = formulas.iter().skip(1).take(MOST_SPARE_FORMULAS).rev();
             guess.spare_formulas.extend(spare.map(|&formula| (nth, formula)));
@@ -125,47 +152,18 @@ impl Guess {
             else {
                 continue;
             };
-            self.variables[nth].formula =
-                Some(terms.sum(terms.ty(symbol), [(symbol, 1), (difference, -sign)], 0));
-            if !has_nested_formulas(terms, self) {
+            let formula = terms.sum(terms.ty(symbol), [(symbol, 1), (difference, -sign)], 0);
+            if self.try_formula(terms, nth, formula) {
                 return;
             }
-            self.variables[nth].formula = None;
         }
     }
-}
 
-/// A variable that grows by as much as several of the other side together is their sum.
-fn add_sums(terms: &mut Terms, guess: &mut Guess) {
-    let mut at_header = guess.at_header(terms);
-    let growth = |it: &Variable| {
-        let is_total = matches!(it.rule, Rule::Like(_))
-            && it.formula.is_none()
-            && it.place != Place::World
-            && terms.ty(it.symbol).is_int();
-        let growth = is_total.then(|| terms.subtract(it.next, it.symbol))?;
-        Some(guess.substitute(terms, growth, &mut at_header))
-    };
-    let growths: Vec<Option<Term>> = guess.variables.iter().map(growth).collect();
-    for (nth, growth) in growths.iter().enumerate().filter_map(|(nth, it)| Some((nth, (*it)?))) {
-        let (whole, ty, atoms) = (guess.variables[nth], terms.ty(growth), terms.addends(growth).0);
-        let is_part = |&it: &usize| {
-            let own = growths[it].map(|it| terms.addends(it).0).unwrap_or_default();
-            guess.variables[it].lane != whole.lane
-                && !own.is_empty()
-                && own.iter().all(|it| atoms.contains(it))
-        };
-        let parts: Vec<usize> = (0..growths.len()).filter(is_part).collect();
-        if parts.len() > 1
-            && terms.sum(ty, parts.iter().filter_map(|&it| Some((growths[it]?, 1))), 0) == growth
-        {
-            let gains = parts
-                .iter()
-                .flat_map(|&it| [(guess.variables[it].symbol, 1), (guess.variables[it].first, -1)]);
-            guess.variables[nth].formula =
-                Some(terms.sum(ty, gains.chain([(whole.first, 1)]).collect::<Vec<_>>(), 0));
-            parts.into_iter().chain([nth]).for_each(|it| guess.variables[it].rule = Rule::Like(it));
-        }
+    /// Gives a variable a formula, unless one formula would then depend on another.
+    pub(super) fn try_formula(&mut self, terms: &Terms, nth: usize, formula: Term) -> bool {
+        self.variables[nth].formula = Some(formula);
+        let is_nested = has_nested_formulas(terms, self);
+        self.variables[nth].formula.take_if(|_| is_nested).is_none()
     }
 }
 
@@ -182,6 +180,20 @@ fn spell_out(terms: &mut Terms, value: Term, facts: Facts) -> Vec<Term> {
         terms.compare(Op::Sle, value, max),
         terms.equals(known_bits, ones),
     ]
+}
+
+/// A flag or a number may have reached the value that it keeps, or may keep its first for as long as
+/// the other loop goes on.
+fn settled(terms: &mut Terms, guess: &Guess) -> Vec<Term> {
+    let chooses = |it: &&Variable| {
+        matches!(
+            terms[it.next].kind,
+            Kind::Select | Kind::Decide | Kind::Op(Op::Mul | Op::And | Op::Or)
+        ) && terms.ty(it.next) != MEMORY
+            && guess.is_loose(it)
+    };
+    let variables: Vec<&Variable> = guess.variables.iter().filter(chooses).collect();
+    variables.into_iter().map(|it| terms.equals(it.symbol, it.first)).collect()
 }
 
 /// A counter does not go back past its start, nor below 0.
@@ -303,7 +315,7 @@ fn without_wrapping(terms: &mut Terms, guess: &Guess) -> Vec<Term> {
 }
 
 /// The terms of one iteration that change with the loop's own variables, oldest first.
-fn subterms(terms: &Terms, guess: &Guess, lane: usize) -> Vec<Term> {
+pub(super) fn subterms(terms: &Terms, guess: &Guess, lane: usize) -> Vec<Term> {
     let survey = &guess.surveys[lane];
     let Some(onward) = &survey.onward else { return Vec::new() };
     let values = onward.values.iter().map(|value| value.bits);
@@ -346,7 +358,7 @@ fn has_nested_formulas(terms: &Terms, guess: &Guess) -> bool {
 }
 
 /// Whether its side has more variables than the other that start like it and have no step.
-fn is_lonely(terms: &Terms, guess: &Guess, nth: usize) -> bool {
+pub(super) fn is_lonely(terms: &Terms, guess: &Guess, nth: usize) -> bool {
     let own = guess.variables[nth];
     let count =
         |lane| guess.variables.iter().filter(|it| (it.lane, it.rule) == (lane, own.rule)).count();

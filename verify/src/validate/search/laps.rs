@@ -15,16 +15,33 @@ pub(super) struct Course {
     pub laps: u32,
     /// Whether it goes round once before the first iteration, as a peeled loop has.
     pub has_head_start: bool,
-    /// Whether it may go on alone after its partner has left, as when a flag stands for a `break`.
-    pub may_linger: bool,
+    pub role: Role,
+}
+
+/// How a loop goes with its partner.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    Equal,
+    /// Either may go on alone after the other has left, as when a flag stands for a `break`.
+    Lingers,
+    /// It takes its laps only where its partner goes on.
+    Follows,
+    /// It follows the loops inside its partner.
+    FollowsInner,
+}
+
+impl Role {
+    pub fn follows(self) -> bool {
+        matches!(self, Role::Follows | Role::FollowsInner)
+    }
 }
 
 impl Course {
     pub fn plain(side: Side, header: Block) -> Course {
-        Course { side, header, start: header, laps: 1, has_head_start: false, may_linger: false }
+        Course { side, header, start: header, laps: 1, has_head_start: false, role: Role::Equal }
     }
 
-    fn lane(self) -> Lane {
+    pub fn lane(self) -> Lane {
         Lane { side: self.side, scope: Some(self.header) }
     }
 }
@@ -37,6 +54,13 @@ impl Walker<'_, '_> {
         courses: [Course; N],
     ) -> Result<[Option<State>; N], Stuck> {
         let mut onward = [const { None }; N];
+        if let [a, b] = courses[..]
+            && let Some(nest) =
+                [[a, b], [b, a]].into_iter().find(|it| it[0].role == Role::FollowsInner)
+        {
+            self.lead_by_inner_loops(nest)?;
+            return Ok(courses.map(|it| self.waiting(it.side, it.start)));
+        }
         if courses.iter().any(|course| course.laps > 1) {
             for (onward, course) in onward.iter_mut().zip(courses) {
                 *onward = self.run_laps(course)?;
@@ -66,8 +90,9 @@ impl Walker<'_, '_> {
     fn run_laps(&mut self, course: Course) -> Result<Option<State>, Stuck> {
         let doubted = self.trail.doubts_branches;
         self.trail.doubts_branches |= course.laps > 1;
-        let last = (0..course.laps)
-            .try_fold(None, |_, _| self.iterate_alone(Course { laps: 1, ..course }));
+        let last = (0..course.laps).try_fold(None, |_, _| {
+            self.iterate_alone(Course { laps: 1, role: Role::Equal, ..course })
+        });
         self.trail.doubts_branches = doubted;
         last
     }

@@ -1,7 +1,7 @@
 //! The loops of a function that is being proved.
 
 use fixedbitset::FixedBitSet;
-use rxc::ir::{Block, Builtin, Callee, Def, Function, Value};
+use rxc::ir::{Block, Builtin, Callee, Def, Function, Terminator, Value};
 use rxkernel::code::Body;
 use std::collections::BTreeMap;
 
@@ -54,11 +54,27 @@ impl<'a> Flat<'a> {
         self.loops.iter().filter(|(_, it)| it.parent == scope).map(|(&header, _)| header).collect()
     }
 
+    /// How many loops lie one inside the other, from this one down.
+    pub fn depth(&self, header: Block) -> usize {
+        1 + self.children(Some(header)).into_iter().map(|it| self.depth(it)).max().unwrap_or(0)
+    }
+
     /// The instructions of a loop, those of inner loops included.
     pub fn body(&self, header: Block) -> impl Iterator<Item = Value> {
         let blocks = self.loops[&header].blocks.ones();
         let insts = blocks.flat_map(|block| self.function[Block::new(block)].insts.iter().copied());
         insts.filter(|&inst| !is_bookkeeping(&self.function[inst]))
+    }
+
+    /// The conditions on which some loop may be left.
+    pub fn exit_tests(&self) -> impl Iterator<Item = Value> {
+        let blocks = self.loops.iter().flat_map(|(&header, it)| {
+            it.blocks.ones().map(move |block| (header, Block::new(block)))
+        });
+        blocks.filter_map(|(header, block)| match self.function[block].end {
+            Terminator::Branch(condition, _) => self.stays_by(header, block).map(|_| condition),
+            _ => None,
+        })
     }
 
     /// Where the block goes on, if it may also leave the loop.

@@ -6,6 +6,7 @@
 
 mod alone;
 mod closed;
+mod follow;
 mod guess;
 mod impasse;
 mod invariants;
@@ -15,8 +16,10 @@ mod loops;
 mod pair;
 mod plans;
 mod reworked;
+mod runs;
 mod stated;
 mod survey;
+mod tables;
 mod trail;
 mod unroll;
 
@@ -41,6 +44,12 @@ const MOST_SUSPICIONS: usize = 6;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Method {
     Induction,
+    /// The same, with no invariant but how far each count may go. That is cheap, and often enough.
+    Counting,
+    /// The same, but a loop may go with several others in turn.
+    Following,
+    /// By running each out, if it is known when it ends.
+    RunningOut,
     /// By induction on each loop by itself, which has to be solved in closed form.
     Solving,
     /// By induction where that works, and else up to this many iterations.
@@ -68,11 +77,14 @@ pub(super) struct Walker<'a, 'm> {
     fates: Vec<Fate>,
     /// The innermost loops that are being proved.
     current: Loops,
+    /// Whether a guess is given up once it says nothing of some variable of the new loop.
+    is_choosy: bool,
     /// By symbol.
     loose: FxHashMap<Term, Loose>,
-    /// The condition that two loops go on together, if it has just not been shown.
-    out_of_step: Option<Term>,
+    /// Why two loops have just not kept in step: a term that it depends on, and the claim.
+    out_of_step: Option<(Term, &'static str)>,
     method: Method,
+    is_thorough: bool,
     /// The cells that the two functions access differently, each with its region.
     reworked_cells: Vec<(usize, Cell)>,
     /// The new loops on which induction has failed.
@@ -95,8 +107,10 @@ impl<'a, 'm> Walker<'a, 'm> {
         problem: Problem<'a, 'm>,
         (method, is_thorough): (Method, bool),
     ) -> Self {
-        let (trail, (reworked_cells, hopeless, decided_blocks, cells, recurrences, suspicions)) =
+        let (mut trail, (reworked_cells, hopeless, decided_blocks, cells, recurrences, suspicions)) =
             (Trail::new(flats, is_thorough), Default::default());
+        trail.is_suspicious &= method != Method::Counting;
+        trail.is_muted = method == Method::RunningOut;
         Walker {
             proof,
             trail,
@@ -106,9 +120,11 @@ impl<'a, 'm> Walker<'a, 'm> {
             hints: problem.hints(),
             fates: vec![Fate::Unused; problem.hints().invariants.len()],
             current: [None; 2],
+            is_choosy: false,
             loose: FxHashMap::default(),
             out_of_step: None,
             method,
+            is_thorough,
             reworked_cells,
             hopeless,
             decided_blocks,
@@ -120,6 +136,9 @@ impl<'a, 'm> Walker<'a, 'm> {
 
     /// Takes both functions to their ends, and compares those.
     pub fn prove(&mut self) -> Result<Outcome<'m>, Stuck> {
+        if self.method == Method::Following {
+            self.foresee()?;
+        }
         self.run(&Side::BOTH.map(|side| Lane { side, scope: None }))?;
         let effort = self.full_effort();
         self.proof.finish(&mut self.trail, effort)
@@ -135,7 +154,7 @@ impl<'a, 'm> Walker<'a, 'm> {
     }
 
     fn is_thorough(&self) -> bool {
-        self.trail.is_thorough
+        self.is_thorough
     }
 
     fn is_solving(&self) -> bool {
@@ -236,7 +255,13 @@ impl<'a, 'm> Walker<'a, 'm> {
     /// Runs one lane, or the old and the new one, until all their states have left their scopes.
     fn run(&mut self, lanes: &[Lane]) -> Result<(), Stuck> {
         match *lanes {
-            [old, new] if !matches!(self.method, Method::Unrolling(_) | Method::Solving) => {
+            [old, new] if self.method == Method::Following => self.run_following([old, new]),
+            [old, new]
+                if matches!(
+                    self.method,
+                    Method::Induction | Method::Counting | Method::Either(_)
+                ) =>
+            {
                 self.run_together(old, new)
             }
             _ => lanes.iter().try_for_each(|&lane| self.run_alone(lane)),

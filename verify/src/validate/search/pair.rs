@@ -5,9 +5,10 @@
 //! loop follows; it then waits at its header again.
 
 use super::guess::Guess;
-use super::survey::{Demands, Survey};
+use super::laps::Role;
+use super::survey::{Demands, Place, Survey};
 use super::unroll::Beyond;
-use super::{Course, Method, Walker};
+use super::{Course, Method, Walker, runs};
 use rxc::ir::{Block, Def};
 use rxkernel::meaning::State;
 use rxkernel::solver::Effort;
@@ -82,12 +83,12 @@ impl Walker<'_, '_> {
     }
 
     /// `false` if the loops do not keep in step on these courses.
-    fn follow_plan(&mut self, courses: [Course; 2]) -> Result<bool, Stuck> {
+    pub(super) fn follow_plan(&mut self, courses: [Course; 2]) -> Result<bool, Stuck> {
         let (mut old, mut new) = match (self.enter(courses[0])?, self.enter(courses[1])?) {
             (Some(old), Some(new)) => (old, new),
             (old, new) => return Ok(old.is_none() && new.is_none()),
         };
-        let is_loose = courses[0].may_linger;
+        let is_loose = courses.iter().any(|it| it.role != Role::Equal);
         let entered =
             if is_loose { self.proof.terms().and(old.guard, new.guard) } else { new.guard };
         if self.is_thorough()
@@ -105,25 +106,45 @@ impl Walker<'_, '_> {
         if self.is_thorough() && is_touched {
             self.look_ahead(courses[0])?;
         }
-        let surveys = self.survey_both(courses, [old, new])?;
+        if entered == Term::FALSE && is_loose {
+            return Ok(false);
+        }
+        let surveys =
+            self.survey_both(courses.map(|it| Course { role: Role::Equal, ..it }), [old, new])?;
         let mut guess = self.first_guess(surveys);
+        let nest =
+            courses.iter().position(|it| it.role == Role::FollowsInner).map(|it| courses[1 - it]);
+        nest.map(|leader| self.stretch_counters(&mut guess, leader)).transpose()?;
         let is_plain = courses.iter().all(|it| *it == Course::plain(it.side, it.header));
-        if let Some(laps) =
-            guess.pace(self.proof.terms()).filter(|_| is_plain && is_touched && self.is_thorough())
-        {
+        let terms = self.proof.terms();
+        let pace = (is_plain && is_touched && self.is_thorough)
+            .then(|| runs::pace(terms, &guess).or_else(|| guess.pace(terms)));
+        if let Some(laps) = pace.flatten().filter(|&it| it != [1, 1]) {
             let paced = [0, 1].map(|it| Course { laps: laps[it], ..courses[it] });
             if self.tentatively(|walker| walker.follow_plan(paced))? {
                 return Ok(true);
             }
         }
         if self.is_thorough() {
+            if is_touched && nest.is_none() {
+                runs::separate(self.proof.terms(), &mut guess);
+            }
             self.add_stated(&mut guess, &courses);
-            self.add_formulas(&mut guess);
+            if nest.is_none() && self.method != Method::Counting {
+                self.add_formulas(&mut guess);
+            }
             self.add_invariants(&mut guess, courses[0], is_touched);
-            if courses.iter().any(|it| it.laps > 1) {
+            if self.method != Method::Counting
+                && courses.iter().any(|it| it.laps > 1 || it.role.follows())
+            {
                 let extents = self.extents(&guess, courses[0]);
                 self.offer(&mut guess, extents);
             }
+        }
+        if let Some(follower) = courses.iter().position(|it| it.role.follows()) {
+            return self.induct(courses, guess, |walker, guards| {
+                walker.proof.solver().holds(guards[1 - follower], guards[follower], Effort::Need)
+            });
         }
         if is_loose {
             let mut rests = courses.into_iter();
@@ -136,14 +157,16 @@ impl Walker<'_, '_> {
     /// Whether the old loop starts an iteration whenever the new one does, and no other unless a
     /// remainder loop follows.
     fn keeps_pace(&mut self, [old, new]: [Course; 2], [goes_on, pace]: [Term; 2]) -> bool {
-        let has_remainder =
-            self.pairing.extra_loops.contains(&new.header) && old.start == old.header;
+        let has_remainder = self.method != Method::Following
+            && self.pairing.extra_loops.contains(&new.header)
+            && old.start == old.header;
         let (effort, solver) = (self.full_effort(), self.proof.solver());
         let is_in_step = solver.holds(pace, goes_on, effort)
             && (solver.holds(goes_on, pace, if has_remainder { Effort::Guess } else { effort })
                 || has_remainder);
         let agree = solver.terms.equals(goes_on, pace);
-        self.out_of_step = (!is_in_step).then_some(agree);
+        self.out_of_step = (!is_in_step)
+            .then_some((agree, "whenever one of the loops goes round again, the other does"));
         if !is_in_step && [old, new].iter().all(|it| *it == Course::plain(it.side, it.header)) {
             self.suspect_difference(Term::TRUE, [goes_on, pace]);
         }
@@ -152,10 +175,10 @@ impl Walker<'_, '_> {
 
     /// Learns what the old loop's first iteration needs, which code in front of the new loop may
     /// rely on.
-    fn look_ahead(&mut self, course: Course) -> Result<(), Stuck> {
+    pub(super) fn look_ahead(&mut self, course: Course) -> Result<(), Stuck> {
         let was_muted = std::mem::replace(&mut self.trail.is_muted, true);
         self.proof.save();
-        let iteration = self.iterate_alone(Course { laps: 1, ..course });
+        let iteration = self.iterate_alone(Course { laps: 1, role: Role::Equal, ..course });
         self.proof.rewind();
         self.trail.is_muted = was_muted;
         iteration.map(drop)
@@ -163,7 +186,7 @@ impl Walker<'_, '_> {
 
     /// Surveys in which a region that both functions use is rewritten by both loops or by neither.
     /// The cells that they treat differently are pinned.
-    fn survey_both(
+    pub(super) fn survey_both(
         &mut self,
         courses: [Course; 2],
         entries: [State; 2],
@@ -210,11 +233,19 @@ impl Walker<'_, '_> {
         in_step: impl Fn(&mut Self, [Term; N]) -> bool,
     ) -> Result<bool, Stuck> {
         while guess.relates_worlds() {
+            if self.is_choosy && N == 2 && guess.forgets(self.proof.terms()) {
+                return Ok(false);
+            }
             let lap = |walker: &mut Self| walker.try_guess(courses, &mut guess, &in_step);
             if let Some(is_done) = self.try_out(lap, |it| matches!(it, Ok(Some(true)) | Err(_)))? {
                 return Ok(is_done);
             }
         }
+        let mut worlds =
+            guess.variables.iter().filter(|it| it.place == Place::World).map(|it| it.next);
+        self.out_of_step = worlds
+            .next_back()
+            .map(|it| (it, "each lap of the two loops does the same input and output"));
         Ok(false)
     }
 
@@ -231,7 +262,17 @@ impl Walker<'_, '_> {
         let opened = self.proof.terms().epoch();
         self.note_loose(guess, &courses);
         self.unfold_formulas(guess);
-        let onward = self.iterate(courses)?;
+        let follower = courses.iter().position(|it| it.role.follows());
+        let held = follower
+            .map(|it| Ok((courses[it], self.hold_follower([courses[it], courses[1 - it]])?)))
+            .transpose()?;
+        let mut onward = self.iterate(courses)?;
+        if let Some((follower, let_go)) = held {
+            if !self.has_followed(follower, let_go) {
+                return Ok(Some(false));
+            }
+            onward[follower.side as usize] = self.waiting(follower.side, follower.header);
+        }
         let guards = onward.each_ref().map(|it| it.as_ref().map_or(Term::FALSE, |it| it.guard));
         let mut closing = Closing {
             again: self.proof.terms().all(guards),
@@ -244,7 +285,9 @@ impl Walker<'_, '_> {
                 return Ok(None);
             }
             closing.next = guess.at_next(self.proof.terms(), [old, new]);
-            if courses[0].side == Side::After && !self.is_surveying() {
+            if (courses[0].side == Side::After || courses[0].role == Role::FollowsInner)
+                && !self.is_surveying()
+            {
                 closing.variant = self.variant(guess, closing.again, &closing.next, opened);
             }
         }

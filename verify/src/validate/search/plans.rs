@@ -1,5 +1,6 @@
 //! The ways in which the iterations of two loops may correspond.
 
+use super::laps::Role;
 use super::loops::Flat;
 use super::{Course, Walker};
 use rxc::ir::{Block, Def, Op, Value};
@@ -59,7 +60,7 @@ impl Walker<'_, '_> {
             }
             add(Odds::Peeled, Course { has_head_start: true, ..plain[side] });
         }
-        plans.push((Odds::Lingering, plain.map(|it| Course { may_linger: true, ..it })));
+        plans.push((Odds::Lingering, plain.map(|it| Course { role: Role::Lingers, ..it })));
         plans.retain(|plan| plan.0 <= Odds::Usual || self.is_thorough());
         plans.sort_by_key(|plan| plan.0);
         plans.into_iter().map(|plan| plan.1).collect()

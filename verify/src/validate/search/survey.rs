@@ -132,15 +132,21 @@ impl Walker<'_, '_> {
         Ok(survey)
     }
 
-    /// Runs an iteration from what the survey has so far, and says whether that covers the next.
-    fn sketch_lap(&mut self, course: Course, survey: &mut Survey) -> Result<bool, Stuck> {
-        let (mut templates, cells) = ([None, None], self.cells.len());
+    /// Puts an arbitrary lap in the place of the first, unchecked.
+    pub(super) fn open_sketch(&mut self, course: Course, survey: &Survey) -> Result<(), Stuck> {
+        let mut templates = [None, None];
         templates[course.side as usize] =
             Some(survey.template(self.proof.terms(), course.start, |it| it));
         let (guard, invariants, first) = (survey.entry.guard, Vec::new(), Images::default());
         self.proof.sketch();
         self.proof
-            .open_induction(Hypothesis { guard, templates, invariants, first }, Effort::Glance)?;
+            .open_induction(Hypothesis { guard, templates, invariants, first }, Effort::Glance)
+    }
+
+    /// Runs an iteration from what the survey has so far, and says whether that covers the next.
+    fn sketch_lap(&mut self, course: Course, survey: &mut Survey) -> Result<bool, Stuck> {
+        let cells = self.cells.len();
+        self.open_sketch(course, survey)?;
         let Some(header) = self.waiting(course.side, course.start) else { return Ok(true) };
         (survey.header, survey.epochs[1]) = (header, self.proof.terms().epoch());
         survey.onward = self.iterate_alone(course)?;

@@ -8,14 +8,15 @@ use super::loops::Flat;
 use crate::validate::consult::Vicinities;
 use crate::validate::samples::Samples;
 use rustc_hash::{FxHashMap, FxHashSet};
-use rxc::ir::{Def, Function, Type, Value};
+use rxc::ir::{Def, Function, Op, Type, Value};
 use rxkernel::Side;
 use rxkernel::meaning::{Adviser, Invocation, Moment, Role};
 use rxkernel::solver::{Effort, Solver};
-use rxkernel::term::{Term, Terms};
+use rxkernel::term::{Kind, Term, Terms};
 
 /// How far from the last match a twin is looked for.
 const WINDOW: usize = 1200;
+const MOST_EDGES: usize = 4;
 const MOST_TWINS: usize = 3;
 
 struct Mark {
@@ -28,9 +29,11 @@ struct Mark {
 pub(in crate::validate) struct Trail<'a> {
     functions: [&'a Function; 2],
     /// Whether to spend z3's time on conditions that may be constant.
-    pub is_thorough: bool,
-    /// Whether each branch may be one that only the old function has, as in an unrolled loop.
+    pub is_suspicious: bool,
+    /// Whether each way out of a loop may be one that only the old function has, as after unrolling.
     pub doubts_branches: bool,
+    /// The conditions of those.
+    exit_tests: FxHashSet<Value>,
     /// Whether the old function is only looking ahead, and leaves no trail.
     pub is_muted: bool,
     marks: Vec<Mark>,
@@ -47,7 +50,7 @@ pub(in crate::validate) struct Trail<'a> {
 }
 
 impl<'a> Trail<'a> {
-    pub fn new([old, new]: [&Flat<'a>; 2], is_thorough: bool) -> Self {
+    pub fn new([old, new]: [&Flat<'a>; 2], is_suspicious: bool) -> Self {
         let operator = |function: &Function, inst: Value| match function[inst] {
             Def::Op(op, _) => Some((inst, op)),
             _ => None,
@@ -62,8 +65,9 @@ impl<'a> Trail<'a> {
             ([old.function, new.function], successors(old.function, new.function));
         Trail {
             functions,
-            is_thorough,
+            is_suspicious,
             doubts_branches,
+            exit_tests: old.exit_tests().collect(),
             is_muted,
             marks,
             positions,
@@ -79,6 +83,26 @@ impl<'a> Trail<'a> {
     /// The calls of the old function.
     pub fn calls(&self) -> impl Iterator<Item = &Invocation> {
         self.calls.iter().map(|it| &it.0)
+    }
+
+    /// For some of the old function's comparisons, the condition that it is made and only just holds.
+    pub fn edges(&self, terms: &mut Terms) -> Vec<Term> {
+        let mut found = Vec::new();
+        for mark in self.marks.iter().filter(|it| matches!(it.role, Role::Branch(_))) {
+            let atom = terms.top_atom(mark.term);
+            let (&Kind::Op(op), &[a, b]) = (&terms[atom].kind, &terms[atom].args[..]) else {
+                continue;
+            };
+            let a = terms.plus(a, i64::from(op != Op::Eq));
+            let is_close = terms.equals(a, b);
+            found.push((
+                op != Op::Eq,
+                terms.as_constant(b).is_none(),
+                terms.and(mark.guard, is_close),
+            ));
+        }
+        found.sort_by_key(|it| (it.0, it.1));
+        found.into_iter().map(|it| it.2).take(MOST_EDGES).collect()
     }
 
     pub fn lengths(&self) -> [usize; 2] {
@@ -140,16 +164,19 @@ impl Trail<'_> {
                     Some(number) => Some(solver.terms.constant(new.ty(value), number)),
                     None => moment.values.get(&value).map(|it| it.bits),
                 });
-                let is_doubted = self.is_thorough
+                let is_doubted = self.is_suspicious
                     && solver.terms.ty(term) == Type::Bool
                     && !self.kept_values.contains(&inst);
                 let simpler = simpler.filter(|&it| solver.equal(guard, term, it, Effort::Guess));
                 simpler.or_else(|| is_doubted.then(|| settle(solver, guard, term, Effort::Guess)))
             }
             Role::Branch(value) => {
-                let is_doubted =
-                    self.doubts_branches || self.is_thorough && !matches!(old[value], Def::Op(..));
-                is_doubted.then(|| settle(solver, guard, term, Effort::Need))
+                let effort = match self.doubts_branches {
+                    true => self.exit_tests.contains(&value).then_some(Effort::Must),
+                    false => (self.is_suspicious && !matches!(old[value], Def::Op(..)))
+                        .then_some(Effort::Need),
+                };
+                effort.map(|it| settle(solver, guard, term, it))
             }
             _ => None,
         }
@@ -168,7 +195,7 @@ impl Trail<'_> {
                 return used;
             }
         }
-        if is_boolean && self.is_thorough {
+        if is_boolean && self.is_suspicious {
             settle(solver, guard, term, Effort::Guess)
         } else {
             term

@@ -1,6 +1,6 @@
 //! Follows a loop iteration by iteration.
 
-use super::{Course, Walker};
+use super::{Course, Method, Walker};
 use rxc::ir::Block;
 use rxkernel::solver::Effort;
 use rxkernel::{Side, Stuck};
@@ -37,7 +37,11 @@ impl Walker<'_, '_> {
         let size = flat.body(course.header).count() + 1;
         // A solved loop says more to z3 than many laps of it do.
         let most = if self.is_solving() { MOST_LAPS_UNSOLVED } else { MOST_CERTAIN_ITERATIONS };
-        let mut certain_left = (MOST_CERTAIN_WORK / size).min(most);
+        let mut certain_left = if self.method == Method::RunningOut {
+            usize::MAX
+        } else {
+            (MOST_CERTAIN_WORK / size).min(most)
+        };
         let (mut guard, mut uncertain) = (entered, 0);
         loop {
             if matches!(beyond, Beyond::Prove(_) | Beyond::Try(_))
@@ -72,7 +76,7 @@ impl Walker<'_, '_> {
                     side,
                     entered,
                     guard,
-                    if side == Side::After { Effort::Must } else { Effort::Guess },
+                    if side == Side::After { Effort::Must } else { Effort::Need },
                 ),
                 beyond,
             ) {

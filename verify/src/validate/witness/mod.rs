@@ -5,12 +5,14 @@
 mod bench;
 mod cells;
 mod climb;
+mod far;
 mod model;
 mod show;
 mod shrink;
 mod trials;
 
 pub(super) use climb::seems_satisfiable;
+pub(super) use far::test_far;
 pub(super) use model::Search;
 
 use super::problem::Problem;
@@ -96,24 +98,6 @@ fn run_far(problem: &Problem, experiment: Experiment) -> Option<Difference> {
         .compare(&seen[0], &seen[1], &experiment)
         .filter(|&it| it != Mismatch::Hang || bench.is_endless(&experiment))?;
     bench.describe(&experiment, seen, mismatch)
-}
-
-/// Tries calls whose numbers lie at or just past a large constant of the code, for a difference
-/// that comes only on a late lap or deep in a recursion.
-pub(super) fn test_far(problem: &Problem) -> Option<Difference> {
-    let functions = Side::BOTH.map(|side| {
-        let own = problem.ids[side as usize];
-        let ids = problem.change.callees(side, [own]).into_iter().chain([own]);
-        ids.map(|id| problem.change.function(side, id)).collect::<Vec<_>>()
-    });
-    let problem = &Problem {
-        deadline: cpu_time() + problem.deadline.saturating_sub(cpu_time()) / 2,
-        ..*problem
-    };
-    let usual = trials::experiments(problem).next()?;
-    let mut far = trials::far_experiments(usual, &functions.concat())
-        .take_while(|_| cpu_time() < problem.deadline);
-    far.find_map(|it| confirm(problem, it))
 }
 
 fn known_input(problem: &Problem) -> Option<Experiment> {

@@ -7,8 +7,6 @@ use rxc::ir::{Def, Function, Type, Value};
 use rxkernel::Side;
 use rxkernel::meaning::{Loan, Meaning, Referent, Signature};
 use rxkernel::random::Random;
-use std::collections::BTreeSet;
-use std::ops::Range;
 use std::sync::Arc;
 
 const TRIALS: u64 = 200;
@@ -16,9 +14,8 @@ const TRIALS: u64 = 200;
 const MOST_CELLS: usize = 400_000;
 /// The capacity of a vector that is made up.
 const TRIAL_CAPACITY: u32 = 8;
-/// Smaller numbers come up by chance, and larger ones would take too many laps.
-const FAR_NUMBERS: Range<i64> = 300..1 << 28;
-const MOST_FAR_NUMBERS: usize = 5;
+/// The trials take turns with these as the limit of their numbers.
+const LIMITS: [usize; 8] = [3, 0, 8, 0, 40, 0, 300, 4000];
 const INPUT_LINES: usize = 200;
 /// The size of an object of which nothing is known.
 const GUESSED_BYTES: u32 = 256;
@@ -32,6 +29,8 @@ pub(super) struct Maker<'a> {
     constants: &'a [i64],
     /// The referents so far that others may overlap, with their objects and offsets.
     lent: Vec<(Arc<Referent>, usize, u32)>,
+    /// Whether an overlap may be one that Rx forbids, since it will be mended.
+    guesses_parts: bool,
 }
 
 impl<'a> Maker<'a> {
@@ -42,6 +41,7 @@ impl<'a> Maker<'a> {
             limit,
             constants,
             lent: Vec::new(),
+            guesses_parts: false,
         }
     }
 
@@ -91,7 +91,9 @@ impl<'a> Maker<'a> {
 
     fn overlapping(&mut self, inner: &Referent) -> Option<Datum> {
         let (outer, object, start) = self.lent.get(self.random.below(2 * self.lent.len() + 1))?;
-        let places = outer.places_for(inner)?;
+        let last = (outer.size / inner.size.max(1)).saturating_sub(1);
+        let some = [0, last, self.random.below(last as usize + 1) as u32].map(|it| it * inner.size);
+        let places = outer.places_for(inner).or(self.guesses_parts.then(|| some.to_vec()))?;
         let place = places.get(self.random.below(places.len().max(1)))?;
         Some(Datum::Address(*object, (start + place).into()))
     }
@@ -131,9 +133,10 @@ pub(super) fn experiments<'a>(
         (0..function.value_count()).filter_map(|it| function.as_constant(Value::new(it)))
     };
     let constants: Vec<i64> = functions.into_iter().flat_map(constants_of).collect();
+    let is_judged = problem.change.sources.is_some() && problem.is_for_rx;
     let experiment = move |seed: u64| {
-        let mut maker =
-            Maker::new(seed, [3, 0, 8, 0, 40, 0, 300, 4000][seed as usize % 8], &constants);
+        let mut maker = Maker::new(seed, LIMITS[seed as usize % LIMITS.len()], &constants);
+        maker.guesses_parts = is_judged;
         let mut order: Vec<usize> = (0..functions[0].params().len()).collect();
         let meaning = |nth: usize| signature.map(|it| &it.parameters[nth].1);
         // A referent must exist before a part of it can be lent again.
@@ -163,28 +166,9 @@ pub(super) fn experiments<'a>(
     })
 }
 
-/// A call with all its integers at a large constant of the functions, or just past it.
-pub(super) fn far_experiments(
-    usual: Experiment,
-    functions: &[&Function],
-) -> impl Iterator<Item = Experiment> + use<> {
-    let constants = functions
-        .iter()
-        .flat_map(|it| (0..it.value_count()).filter_map(|value| it.as_constant(Value::new(value))));
-    let constants = BTreeSet::from_iter(constants.filter(|it| FAR_NUMBERS.contains(it)));
-    let has_integers = usual.args.iter().any(|it| it.ty().is_int());
-    let numbers = constants
-        .into_iter()
-        .filter(move |_| has_integers)
-        .take(MOST_FAR_NUMBERS)
-        .flat_map(|it| [it + 2, it]);
-    numbers.map(move |number| {
-        let args = usual
-            .args
-            .iter()
-            .map(|it| if it.ty().is_int() { Datum::Number(it.ty(), number) } else { it.clone() });
-        Experiment { args: args.collect(), ..usual.clone() }
-    })
+/// A call whose numbers are all small and mostly differ.
+pub(super) fn varied(problem: &Problem) -> Option<Experiment> {
+    experiments(problem).take(LIMITS.len()).last()
 }
 
 /// Whether the arguments bring no more than so many cells with them.
