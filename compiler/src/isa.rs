@@ -267,7 +267,7 @@ impl Condition {
     pub const ALL: [Condition; 6] = [Self::Eq, Self::Ne, Self::Lt, Self::Ge, Self::Ltu, Self::Geu];
 
     /// The name of the branch instruction, in assembly and in rules.
-    pub(crate) fn mnemonic(self) -> &'static str {
+    pub fn mnemonic(self) -> &'static str {
         match self {
             Self::Eq => "beq",
             Self::Ne => "bne",

@@ -4,6 +4,7 @@ use crate::{Difference, Obstacle};
 use rxc::ir::Type;
 use rxkernel::Refinement;
 use rxkernel::formula::{Claim, Valid};
+use rxkernel::machine::{Faithful, Sound};
 use serde::Serialize;
 use std::fmt;
 use std::sync::Arc;
@@ -151,6 +152,9 @@ pub struct Entry {
     /// Where the proof of a function stopped.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub obstacle: Option<Obstacle>,
+    /// The instructions around the one at which an executable could not be shown to follow its IR.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub disassembly: Vec<String>,
     /// The IR before and after the pass, unless the function is proved.
     #[serde(skip)]
     pub pair: Option<Arc<[String; 2]>>,
@@ -174,6 +178,7 @@ impl Entry {
         let (pass, run, loops, difference) = Default::default();
         let (suggested_guard, preconditions, obstacle, pair, command) = Default::default();
         Entry {
+            disassembly: Vec::new(),
             suggested_guard,
             preconditions,
             obstacle,
@@ -208,7 +213,21 @@ impl Entry {
         }
     }
 
-    /// The other: the kernel has found that the function refines the old one.
+    /// The kernel has found that the bytes of the function do what its IR does.
+    pub(crate) fn prove_code(&mut self, faithful: Faithful) {
+        if faithful.name() == self.name {
+            (self.verdict, self.reason) = (Verdict::Proved, None);
+        }
+    }
+
+    /// It has found that the routine keeps its contract.
+    pub(crate) fn prove_routine(&mut self, sound: Sound) {
+        if sound.name() == self.name {
+            (self.verdict, self.reason) = (Verdict::Proved, None);
+        }
+    }
+
+    /// It has found that the function refines the old one.
     pub(crate) fn prove_function(&mut self, refinement: Refinement) {
         let is_shown_whole = !refinement.is_restricted() || !self.preconditions.is_empty();
         if refinement.name() == self.name && is_shown_whole {
@@ -233,8 +252,12 @@ impl fmt::Display for Entry {
         if let (Some(file), Some(line)) = (&self.file, self.line) {
             write!(f, " ({file}:{line})")?;
         }
-        if let (Some(file), Some(pass), Some(run)) = (&self.file, self.pass, self.run) {
-            write!(f, " ({file}; run {run} of {pass})")?;
+        if let (Some(file), Some(pass)) = (&self.file, self.pass) {
+            write!(
+                f,
+                " ({file}; {}{pass})",
+                self.run.map_or(String::new(), |it| format!("run {it} of "))
+            )?;
         }
         writeln!(f)?;
         self.text
@@ -245,6 +268,7 @@ impl fmt::Display for Entry {
         self.counterexample.iter().try_for_each(|counterexample| write!(f, "{counterexample}"))?;
         self.difference.iter().try_for_each(|difference| write!(f, "{difference}"))?;
         self.obstacle.iter().try_for_each(|obstacle| write!(f, "{obstacle}"))?;
+        write_titled(f, "code", &self.disassembly)?;
         self.suggested_guard
             .iter()
             .try_for_each(|guard| writeln!(f, "  it is proved if the guard also has: {guard}"))?;

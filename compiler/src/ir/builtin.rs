@@ -68,7 +68,7 @@ impl Builtin {
     };
 
     /// The name in IR text and symbol tables.
-    pub(crate) fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Self::PrintInt => "printInt",
             Self::PrintlnInt => "printlnInt",

@@ -88,7 +88,7 @@ impl Residues {
         self.of(function, address).plus(Residue::of(offset)) == Residue::Known(0)
     }
 
-    fn of(&self, function: &Function, value: Value) -> Residue {
+    pub fn of(&self, function: &Function, value: Value) -> Residue {
         match function[value] {
             Def::Const(number) => Residue::of(number),
             // The frame aligns each slot that can hold a register.

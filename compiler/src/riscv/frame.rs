@@ -7,7 +7,7 @@
 use super::code::Constant;
 use super::located::{Location, Step};
 use super::offsets::split_offset;
-use super::{Inst, Reg, Symbol, Width, load_constant};
+use super::{Home, Inst, Reg, Symbol, Width, load_constant};
 use crate::ir::{Def, Function, Slot};
 use crate::isa::{IMMEDIATE_RANGE, Opcode};
 use crate::target::Xlen;
@@ -103,6 +103,19 @@ impl Frame {
             Location::Incoming(nth) => self.size as i64 + i64::from(nth * self.xlen.bytes()),
             Location::Reg(_) => unreachable!("a register has no offset"),
         }
+    }
+
+    pub fn home(&self, location: Location) -> Home {
+        match location {
+            Location::Reg(reg) => Home::Register(reg.index()),
+            _ => Home::Stack(self.offset(location) - self.size as i64),
+        }
+    }
+
+    /// The slots that are used, with their offsets from the top of the frame.
+    pub fn slots(&self) -> impl Iterator<Item = (Slot, i64)> {
+        let used = self.slots.offsets.iter_enumerated().filter(|it| *it.1 >= 0);
+        used.map(|(slot, offset)| (slot, offset - self.size as i64))
     }
 
     pub fn prologue(&self, out: &mut Vec<Inst>) {

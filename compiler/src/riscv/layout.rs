@@ -11,6 +11,7 @@ const MOST_COPIED_INSTRUCTIONS: usize = 8;
 const MOST_COPIES_IN_A_ROW: usize = 2;
 
 /// Finished instructions, and how control leaves them.
+#[derive(Clone)]
 pub struct Piece {
     pub insts: std::ops::Range<usize>,
     pub exit: Exit,
@@ -35,22 +36,24 @@ impl Exit {
     }
 }
 
-/// The code of a function whose first piece is its entry.
+/// The code of a function whose first piece is its entry, and the position of each copy of a piece.
 pub fn lay_out(
     insts: &[Inst],
     mut pieces: Vec<Piece>,
     optimize: bool,
     context: &mut Context,
-) -> Vec<Inst> {
+) -> (Vec<Inst>, Vec<(usize, usize)>) {
     let is_used = skip_empty_pieces(&mut pieces);
     let order = chain(&pieces, &is_used);
     let mut out = Vec::with_capacity(insts.len() + 3 * pieces.len());
+    let mut starts = Vec::with_capacity(order.len());
     let label = |piece: usize| Label(piece as u32);
     for (position, &piece) in order.iter().enumerate() {
         let next = order.get(position + 1).copied();
         out.push(Inst::Label(label(piece)));
         let mut current = piece;
         for copies in 0.. {
+            starts.push((out.len(), current));
             out.extend_from_slice(&insts[pieces[current].insts.clone()]);
             let onward = match pieces[current].exit {
                 Exit::None => break,
@@ -79,7 +82,7 @@ pub fn lay_out(
             current = onward;
         }
     }
-    out
+    (out, starts)
 }
 
 /// Sends edges past pieces that only jump forwards, and returns which pieces are still entered.

@@ -4,6 +4,7 @@ use super::code::Constant;
 use super::{Inst, Reg};
 use crate::ir::Block;
 use index_vec::IndexVec;
+use smallvec::SmallVec;
 
 /// Where a value is kept. Memory locations hold a whole register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -40,6 +41,8 @@ pub enum Step {
 
 #[derive(Clone, Debug, Default)]
 pub struct LocatedBlock {
+    /// Where its parameters arrive.
+    pub params: SmallVec<[Option<Location>; 4]>,
     pub steps: Vec<Step>,
     /// The operands of the block's branch.
     pub compared: Option<[Reg; 2]>,

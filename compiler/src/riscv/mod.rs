@@ -21,6 +21,7 @@ mod frame;
 mod inst;
 mod layout;
 mod located;
+mod map;
 mod offsets;
 mod pipeline;
 mod platform;
@@ -36,7 +37,8 @@ mod widen;
 
 pub use assembly::runtime_assembly;
 pub use elf::Section;
-pub use pipeline::{BackendError, Options, compile};
+pub use map::{FunctionMap, Home, Map, RoutineMap};
+pub use pipeline::{BackendError, Options, compile, compile_with_map, whole_runtime};
 pub use program::Program;
 pub use reimu::compile_for_reimu;
 

@@ -5,6 +5,7 @@ use super::code::{Code, End, Instr};
 use super::frame::{Frame, Slots};
 use super::layout::{Exit, Piece, lay_out};
 use super::located::{Located, Step};
+use super::map::{FunctionMap, Map, Stages};
 use super::platform::Platform;
 use super::prepare::prepare;
 use super::select::{Environment, select};
@@ -13,7 +14,7 @@ use super::{Helper, Inst, Program, Reg, Routine, Symbol, allocate, checker, data
 use crate::context::Context;
 use crate::ir::{CallGraph, FuncId, Function, Module};
 use crate::limits::SIZE_BOUND;
-use crate::target::Xlen;
+use crate::target::{Target, Xlen};
 use index_vec::{IndexVec, index_vec};
 
 /// No frame may be larger: offsets from `sp` have 32 bits.
@@ -73,7 +74,29 @@ pub fn compile(
     context: &mut Context,
     options: Options,
 ) -> Result<Program, BackendError> {
-    compile_on(Platform::Linux(context.target.xlen), module, context, options)
+    compile_on(Platform::Linux(context.target.xlen), module, context, options, None)
+}
+
+/// The same program, and where everything lies in its executable.
+pub fn compile_with_map(
+    module: &Module,
+    context: &mut Context,
+    options: Options,
+) -> Result<(Program, Map), BackendError> {
+    let mut maps = index_vec![FunctionMap::default(); module.functions.len()];
+    let platform = Platform::Linux(context.target.xlen);
+    let program = compile_on(platform, module, context, options, Some(&mut maps))?;
+    let map = Map::new(&program, maps);
+    Ok((program, map))
+}
+
+/// A program that does nothing, with every routine that compiled code may call.
+pub fn whole_runtime(target: Target) -> (Program, Map) {
+    let main = Routine { name: "main".to_owned(), insts: vec![Inst::Return] };
+    let program = Program::new(Platform::Linux(target.xlen), target, vec![main], &IndexVec::new())
+        .link(Helper::all(target.xlen).filter(|helper| helper.c_name().is_none()));
+    let map = Map::new(&program, index_vec![FunctionMap::default()]);
+    (program, map)
 }
 
 pub(super) fn compile_on(
@@ -81,6 +104,7 @@ pub(super) fn compile_on(
     module: &Module,
     context: &mut Context,
     options: Options,
+    mut maps: Option<&mut IndexVec<FuncId, FunctionMap>>,
 ) -> Result<Program, BackendError> {
     if module.xlen != context.target.xlen {
         return Err(BackendError::WrongWidth {
@@ -106,12 +130,21 @@ pub(super) fn compile_on(
     // Callees first, so that a caller can keep values in the registers that they leave alone.
     for &id in CallGraph::new(module).groups.iter().flatten() {
         let parameters = residues.as_ref().map(|residues| &residues[id][..]);
-        let function = &module.functions[id];
+        let (function, mut map) = (&module.functions[id], maps.as_mut().map(|it| &mut it[id]));
         routines[id].insts = match Helper::standing_in_for(&function.name, platform) {
             Some(helper) => vec![Inst::TailCall(Symbol::Helper(helper))],
-            None => compile_function(function, parameters, &clobbers, platform, options, context)?,
+            None => compile_function(
+                function,
+                parameters,
+                &clobbers,
+                platform,
+                options,
+                map.as_deref_mut(),
+                context,
+            )?,
         };
         clobbers[id] = clobbered_by(&routines[id].insts, &clobbers);
+        map.into_iter().for_each(|it| it.clobbers = clobbers[id]);
     }
     context.enter_pass("link");
     Ok(Program::new(platform, context.target, routines.raw, &module.data))
@@ -132,6 +165,7 @@ fn compile_function(
     clobbers: &IndexVec<FuncId, u32>,
     platform: Platform,
     options: Options,
+    map: Option<&mut FunctionMap>,
     context: &mut Context,
 ) -> Result<Vec<Inst>, BackendError> {
     let (optimize, xlen) = (options.optimize, context.target.xlen);
@@ -176,7 +210,22 @@ fn compile_function(
     let (insts, pieces) = finish_blocks(&code, &located, &frame, &parts);
 
     context.enter_pass("layout");
-    Ok(lay_out(&insts, pieces, optimize, context))
+    let wanted = map.map(|map| (map, pieces.clone()));
+    let (insts, starts) = lay_out(&insts, pieces, optimize, context);
+    if let Some((map, pieces)) = wanted {
+        let (prepared, located, frame) = (&prepared.function, &located, &frame);
+        let (pieces, starts) = (&pieces, &starts);
+        *map = FunctionMap::new(&Stages {
+            function,
+            prepared,
+            parameters,
+            located,
+            frame,
+            pieces,
+            starts,
+        });
+    }
+    Ok(insts)
 }
 
 fn registers_to_save(code: &Code, located: &Located) -> u32 {

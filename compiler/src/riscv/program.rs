@@ -127,7 +127,7 @@ impl Program {
     }
 
     /// Adds `roots` and every helper that something calls, then lays the code out.
-    fn link(mut self, roots: impl IntoIterator<Item = Helper>) -> Program {
+    pub(super) fn link(mut self, roots: impl IntoIterator<Item = Helper>) -> Program {
         for root in roots {
             self.require(root);
         }

@@ -29,7 +29,7 @@ pub fn compile_for_reimu(
     if module.calls_builtin(is_missing) {
         return Err(BackendError::NotOnReimu("strings"));
     }
-    let program = compile_on(Platform::Reimu, module, context, options)?;
+    let program = compile_on(Platform::Reimu, module, context, options, None)?;
     Ok(Text(Listing { program: &program, output: Output::Reimu }).to_string())
 }
 

@@ -8,6 +8,7 @@
 
 pub mod code;
 pub mod formula;
+pub mod machine;
 pub mod meaning;
 #[doc(hidden)]
 pub mod random;

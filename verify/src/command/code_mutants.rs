@@ -1,9 +1,9 @@
-//! `rxverify ir-mutants` and `rxverify source-mutants`.
+//! `rxverify ir-mutants`, `source-mutants` and `exe-mutants`.
 
 use super::programs::Compilation;
 use super::{Effort, create_folder, work_through, write_file};
 use crate::Verdict;
-use crate::validate::{Mutant, Sample, Validator};
+use crate::validate::{Executable, Mutant, Sample, Validator};
 use anyhow::{Result, ensure};
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -25,6 +25,7 @@ const MUTANTS_PER_PROGRAM: usize = 20;
 pub(super) enum Level {
     Ir,
     Source,
+    Executable,
 }
 
 #[derive(clap::Args)]
@@ -100,6 +101,13 @@ pub(super) fn run(
                     own,
                     count,
                 ),
+                Level::Executable => {
+                    let sample = Sample::generated(*seed, index, &settings, target);
+                    let executable = Executable::new(&sample, index % 4 != 0, &rules);
+                    executable.map_or(Vec::new(), |it| {
+                        validator.executable_mutants(&sample, &it, own, count)
+                    })
+                }
                 Level::Source => validator.source_mutants(
                     &rxgen::generate_seeded(*seed, index, &settings),
                     target.xlen,
@@ -117,7 +125,7 @@ pub(super) fn run(
             write_file(&folder.join(format!("{nth}.after.{extension}")), after)?;
         }
     }
-    let is_sound = results.iter().all(|mutant| mutant.modules.is_none());
+    let is_sound = results.iter().all(|mutant| mutant.bug.is_none());
     effort.print(&Mutants { results })?;
     Ok(u8::from(!is_sound))
 }

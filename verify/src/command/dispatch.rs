@@ -2,7 +2,7 @@
 
 use super::code_mutants::Level;
 use super::programs::Rejected;
-use super::{code_mutants, equiv, mutants, pass, rules};
+use super::{code_mutants, compile, equiv, mutants, pass, rules};
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
@@ -16,6 +16,7 @@ Examples:
   rxverify rules mine.rules       prove your own
   rxverify equiv old.rx new.rx    prove that each function of new.rx refines that of old.rx
   rxverify pass licm corpus/bench prove what a pass does to these programs
+  rxverify compile -O2 a.rx       prove one compilation down to its bytes
   rxverify mutants --count 1000   check that z3 proves no rule that is known to be wrong
 
 Exit status: 0 all proved; 1 something refuted, or a program rejected; 2 wrong usage or an unreadable file;
@@ -37,16 +38,23 @@ enum Command {
     Rules(rules::Arguments),
     Equiv(equiv::Arguments),
     Pass(pass::Arguments),
+    Compile(compile::Arguments),
+    Runtime(compile::RuntimeArguments),
     Mutants(mutants::Arguments),
     /// Spoil the work of passes until the interpreter sees it, and check that the validator proves none
     IrMutants(code_mutants::Arguments),
     /// Spoil programs until the reference interpreter sees it, and check that the validator proves none
     SourceMutants(code_mutants::Arguments),
+    /// Spoil executables until the emulator sees it, and check that the validator proves none
+    ExeMutants(code_mutants::Arguments),
 }
 
 /// The whole `rxverify` command. `rxverify pass` also knows these passes from outside the compiler.
 pub fn main_with_passes(passes: &[Pass]) -> ExitCode {
-    let Arguments { command, completions } = Arguments::parse();
+    // As for rxc. An optional value would swallow the file in `-O file.rx`.
+    let spelled_out = |word: std::ffi::OsString| if word == "-O" { "-O2".into() } else { word };
+    let Arguments { command, completions } =
+        Arguments::parse_from(std::env::args_os().map(spelled_out));
     let run = || match (command, completions) {
         (Some(Command::Equiv(arguments)), _) => equiv::run(&arguments),
         (Some(Command::Pass(arguments)), _) => pass::run(&arguments, passes),
@@ -54,6 +62,11 @@ pub fn main_with_passes(passes: &[Pass]) -> ExitCode {
         (Some(Command::SourceMutants(arguments)), _) => {
             code_mutants::run(&arguments, Level::Source)
         }
+        (Some(Command::ExeMutants(arguments)), _) => {
+            code_mutants::run(&arguments, Level::Executable)
+        }
+        (Some(Command::Compile(arguments)), _) => compile::run(&arguments),
+        (Some(Command::Runtime(arguments)), _) => compile::run_runtime(&arguments),
         (Some(Command::Rules(arguments)), _) => rules::run(&arguments),
         (Some(Command::Mutants(arguments)), _) => mutants::run(&arguments),
         (None, Some(shell)) => print_completions(shell),

@@ -1,6 +1,7 @@
 //! The subcommands, and the options, input and output that they share.
 
 mod code_mutants;
+mod compile;
 mod dispatch;
 mod equiv;
 mod mutants;

@@ -1,6 +1,6 @@
 //! `rxverify pass`.
 
-use super::programs::{Compilation, Loaded, Search, find_programs};
+use super::programs::{Compilation, Search, find_programs};
 use super::{Validation, create_folder, work_through, write_file};
 use crate::Entry;
 use crate::validate::{Sample, Table};
@@ -92,8 +92,7 @@ pub(super) fn run(arguments: &Arguments, own: &[Pass]) -> Result<u8> {
     for path in paths {
         files.extend(find_programs(path)?);
     }
-    let samples =
-        files.iter().map(|file| Ok(Source::File(Box::new(read_sample(file, compilation)?))));
+    let samples = files.iter().map(|file| Ok(Source::File(Box::new(compilation.sample(file)?))));
     let mut sources: Vec<Source> = samples.collect::<Result<_>>()?;
     let generated = generate.unwrap_or(if paths.is_empty() { DEFAULT_PROGRAMS } else { 0 });
     sources.extend((0..generated).map(Source::Generated));
@@ -148,13 +147,4 @@ fn save(entry: &mut Entry, folder: &Path) -> Result<()> {
     words.extend(["-f".to_owned(), entry.name.clone()]);
     entry.command = Some(shlex::try_join(words.iter().map(String::as_str))?);
     Ok(())
-}
-
-fn read_sample(file: &Path, compilation: &Compilation) -> Result<Sample> {
-    let name = file.display().to_string();
-    let sample = match compilation.load(file, None)? {
-        (Loaded::Source(program), target) => Sample::from_source(name, *program, target),
-        (Loaded::Ir(module), target) => Sample::from_ir(name, module, target)?,
-    };
-    Ok(sample.with_input(std::fs::read(file.with_extension("in")).unwrap_or_default()))
 }

@@ -7,6 +7,7 @@ pub(super) use near_misses::Search;
 use super::{Effort, add_rule_files, work_through};
 use crate::Entry;
 use crate::rules::{Options, prove_rule};
+use crate::validate::Sample;
 use anyhow::{Context, Result, anyhow, ensure};
 use rxc::Edition;
 use rxc::ir::{self, Module};
@@ -26,7 +27,7 @@ pub(super) struct Compilation {
     /// 2025 or 2026. A first line `// assay: edition=2026` overrides it
     #[arg(long, default_value_t)]
     edition: Edition,
-    /// Add the rules of this file to the built-in ones. `equiv` and `pass` prove them too
+    /// Add the rules of this file to the built-in ones. `equiv`, `pass` and `compile` prove them too
     #[arg(long, value_name = "FILE")]
     rules: Vec<PathBuf>,
 }
@@ -70,6 +71,16 @@ impl Compilation {
     /// What generated programs are like. They hold the shapes of `rules`.
     pub fn settings(&self, rules: &RuleSet) -> rxgen::Settings {
         rxgen::Settings::of_command(self.edition, self.target, rules)
+    }
+
+    /// A program with the input that lies beside it.
+    pub fn sample(&self, file: &Path) -> Result<Sample> {
+        let name = file.display().to_string();
+        let sample = match self.load(file, None)? {
+            (Loaded::Source(program), target) => Sample::from_source(name, *program, target),
+            (Loaded::Ir(module), target) => Sample::from_ir(name, module, target)?,
+        };
+        Ok(sample.with_input(std::fs::read(file.with_extension("in")).unwrap_or_default()))
     }
 
     /// Reads a file, and gives the target that it is for. `suggested` yields to `--target`.

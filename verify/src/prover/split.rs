@@ -61,9 +61,17 @@ fn candidates(claim: &Claim) -> Vec<Candidate> {
     // The constants of a rule tend to come after the values that they act on.
     inputs.reverse();
     let (mut factors, mut trailing_zeros, mut counts) = (Vec::new(), Vec::new(), Vec::new());
-    for id in concluded {
+    let mut signs = Vec::new();
+    for id in claim.nodes() {
         match graph[id] {
             Node::Op(Op::Ctz, ty, _) => trailing_zeros.push(Candidate::Count(id, ty.bits())),
+            _ if concluded.binary_search(&id).is_err() => {}
+            Node::Op(Op::Ashr, ty, [_, count, _])
+                if graph.as_constant(count) == Some((ty.bits() - 1).into())
+                    && is_easy(claim, id) =>
+            {
+                signs.push(Candidate::Constrained(id))
+            }
             Node::Op(Op::Shl | Op::Lshr | Op::Ashr, ty, [_, count, _])
                 if graph.as_constant(count).is_none() =>
             {
@@ -80,7 +88,7 @@ fn candidates(claim: &Claim) -> Vec<Candidate> {
         factors.into_iter().partition(|&id| inputs_of(claim, id).len() > 1);
     let first = joint.into_iter().chain(inputs).map(Candidate::Constrained);
     let single = single.into_iter().map(Candidate::Constrained);
-    first.chain(trailing_zeros).chain(single).chain(counts).collect()
+    first.chain(trailing_zeros).chain(single).chain(counts).chain(signs).collect()
 }
 
 /// Lists values of a node until z3 finds no other.

@@ -1,6 +1,5 @@
 //! A rule at one choice of types, as a claim; and a counterexample to it, as text.
 
-use super::riscv::{in_register, is_taken, result};
 use crate::report::{Counterexample, Evaluation};
 use rxc::ir::facts::Arithmetic;
 use rxc::ir::{Op, Type};
@@ -8,6 +7,7 @@ use rxc::rules::{Head, Kind, Rule, TermId, Typing};
 use rxc::target::Xlen;
 use rxkernel::formula::Claim;
 use rxkernel::formula::{Builder, Node, NodeId, Symbol};
+use rxkernel::machine::{in_register, is_taken, result};
 
 pub(super) struct Instance<'r> {
     rule: &'r Rule,

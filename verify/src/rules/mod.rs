@@ -4,7 +4,6 @@ mod cases;
 mod instance;
 mod mend;
 mod mutate;
-mod riscv;
 mod transfer;
 
 pub(crate) use cases::cases;

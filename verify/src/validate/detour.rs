@@ -3,7 +3,7 @@
 //! Refinement is transitive. The optimizer only proposes the modules in between: each step from one
 //! to the next is validated.
 
-use super::modules::{Comparison, Request};
+use super::modules::{Comparison, Request, Unchanged};
 use super::problem::Change;
 use super::{Means, Validator};
 use crate::Entry;
@@ -59,7 +59,7 @@ impl Detour {
                 names: &[&entry.name],
                 is_for_rx: true,
                 means: Means::Proofs,
-                skips_unchanged: false,
+                unchanged: Unchanged::Examined,
                 timeout,
             };
             Comparison::new(validator, &step, request).run(|_, found| refinement = found);

@@ -19,6 +19,8 @@
 //! ```
 
 mod attempt;
+mod backend;
+mod compilation;
 mod condition;
 mod consult;
 mod detour;
@@ -38,12 +40,14 @@ pub use mutate::Mutant;
 pub use passes::Sample;
 pub use table::Table;
 
+pub(crate) use backend::{Executable, prove_runtime};
+pub(crate) use compilation::Steps;
 pub(crate) use problem::Hints;
 
 use crate::{Entry, Report, Verdict};
 use consult::Oracle;
 use detour::Detour;
-use modules::{Comparison, Request};
+use modules::{Comparison, Request, Unchanged};
 use problem::{AllHints, Change};
 use rustc_hash::FxHashSet;
 use rxc::ir::Module;
@@ -234,7 +238,7 @@ impl Validator {
                 names: &names,
                 is_for_rx,
                 means: Means::All,
-                skips_unchanged: false,
+                unchanged: Unchanged::Examined,
                 timeout: self.timeout,
             };
             let mut comparison = Comparison::new(self, &change, request);

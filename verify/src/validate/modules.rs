@@ -13,6 +13,16 @@ use rxc::ir::FuncId;
 use rxkernel::{Refinement, Side, Theorem, Theory, cpu_time};
 use std::time::Duration;
 
+/// What is said of a function that is the same in both modules.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Unchanged {
+    Skipped,
+    /// It is proved if its callees are.
+    Concluded,
+    /// The same, or else it is validated like a changed one.
+    Examined,
+}
+
 /// What to find out.
 #[derive(Clone, Copy)]
 pub(super) struct Request<'a> {
@@ -20,8 +30,7 @@ pub(super) struct Request<'a> {
     /// Whether only the calls count that can be made in Rx.
     pub is_for_rx: bool,
     pub means: Means,
-    /// Whether a function that is the same in both modules is left out.
-    pub skips_unchanged: bool,
+    pub unchanged: Unchanged,
     /// For each function.
     pub timeout: Duration,
 }
@@ -140,11 +149,16 @@ impl<'a, 'm> Comparison<'a, 'm> {
         }
         let (ids, unchanged) = (modules.ids(name)?, Theorem::unchanged(modules, name));
         match (unchanged, self.findings.get(name)) {
-            (Some(_), _) if self.request.skips_unchanged => None,
-            (Some(theorem), _) if self.theory.conclude(&theorem).is_some() => Some(Finding {
-                strategies: vec!["unchanged"],
-                ..Finding::new(Standing::Holds(theorem))
-            }),
+            (Some(_), _) if self.request.unchanged == Unchanged::Skipped => None,
+            (Some(theorem), _)
+                if self.request.unchanged == Unchanged::Concluded
+                    || self.theory.conclude(&theorem).is_some() =>
+            {
+                Some(Finding {
+                    strategies: vec!["unchanged"],
+                    ..Finding::new(Standing::Holds(theorem))
+                })
+            }
             (_, Some(found)) if found.trust() == Trust::Proved || !self.is_narrower(name) => {
                 Some(found.clone())
             }
@@ -227,6 +241,14 @@ impl<'a, 'm> Comparison<'a, 'm> {
         };
         (entry.verdict, entry.reason) = match finding.standing {
             Standing::Holds(_) => (Verdict::Unknown, Some("a callee is not proved".into())),
+            // As one step of many, a function that never ends well is as good as any.
+            Standing::Vacuous(_) if self.request.unchanged == Unchanged::Concluded => {
+                (Verdict::Unknown, Some("a callee is not proved".into()))
+            }
+            Standing::Vacuous(_) if !entry.preconditions.is_empty() => (
+                Verdict::Vacuous,
+                Some("no call meets the precondition on which the old function ends well".into()),
+            ),
             Standing::Vacuous(_) => (
                 Verdict::Vacuous,
                 Some("the old function faults or never ends, on every call".into()),

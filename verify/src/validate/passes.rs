@@ -1,6 +1,6 @@
 //! Runs a pipeline, and validates what chosen passes did to the IR that they got in it.
 
-use super::modules::{Comparison, Request};
+use super::modules::{Comparison, Request, Unchanged};
 use super::problem::{AllHints, Change};
 use super::source::{Interfaces, interfaces};
 use super::{Code, Form, Lowered, Means, Validator, lost_main};
@@ -23,10 +23,10 @@ const LANDMARK: &str = "simplify-cfg";
 
 /// A program to run passes on.
 pub struct Sample {
-    name: String,
-    target: Target,
+    pub(super) name: String,
+    pub(super) target: Target,
     /// The tree passes never see IR.
-    code: Code,
+    pub(super) code: Code,
     interfaces: Interfaces,
     pub(super) input: Option<Vec<u8>>,
     /// In place of `-O2`.
@@ -37,7 +37,7 @@ pub struct Sample {
 pub(super) struct Step {
     pub pass: &'static str,
     /// Which of its runs in the pipeline, from 1.
-    run: usize,
+    pub run: usize,
     pub before: Code,
     /// Or what went wrong.
     pub after: Result<Code, String>,
@@ -98,6 +98,10 @@ impl Sample {
             .expect("generated programs are well typed");
         Sample::from_source(format!("seed {seed}, program {index}"), program, target)
             .with_input(generated.input)
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.name
     }
 
     /// Adds an input that the program accepts. It is tried when a proof fails.
@@ -213,9 +217,17 @@ impl Validator {
     /// A pass runs where `-O2` runs it. One that `-O2` lacks runs after each `simplify-cfg`. The
     /// work is spread over rayon's current pool.
     pub fn passes(&self, sample: &Sample, passes: &[Pass], rules: &RuleSet) -> Vec<Entry> {
-        let steps = sample.steps(passes, rules);
+        self.steps(sample, sample.steps(passes, rules), Unchanged::Skipped)
+    }
+
+    pub(super) fn steps(
+        &self,
+        sample: &Sample,
+        steps: Vec<Step>,
+        unchanged: Unchanged,
+    ) -> Vec<Entry> {
         let validate = |step: Step| {
-            let mut entries = self.step(sample, &step);
+            let mut entries = self.step(sample, &step, unchanged);
             for entry in &mut entries {
                 (entry.pass, entry.run, entry.file) =
                     (Some(step.pass), Some(step.run), Some(sample.name.clone()));
@@ -225,7 +237,7 @@ impl Validator {
         steps.into_par_iter().with_max_len(1).flat_map_iter(validate).collect()
     }
 
-    fn step(&self, sample: &Sample, step: &Step) -> Vec<Entry> {
+    fn step(&self, sample: &Sample, step: &Step, unchanged: Unchanged) -> Vec<Entry> {
         let after = match &step.after {
             Ok(after) => after,
             Err(reason) => {
@@ -237,13 +249,8 @@ impl Validator {
             let modules = Side::BOTH.map(|side| change.modules.module(side));
             let names: Vec<&str> = modules[1].functions.iter().map(|it| it.name.as_str()).collect();
             let (is_for_rx, timeout) = (change.sources.is_some(), self.timeout);
-            let request = Request {
-                names: &names,
-                is_for_rx,
-                means: Means::All,
-                skips_unchanged: true,
-                timeout,
-            };
+            let request =
+                Request { names: &names, is_for_rx, means: Means::All, unchanged, timeout };
             let (mut comparison, mut entries) =
                 (Comparison::new(self, change, request), Vec::new());
             comparison.run(|entry, _| entries.push(entry));

@@ -2,9 +2,11 @@
 
 mod campaigns;
 mod command;
+mod compile;
 mod conditions;
 mod equivalence;
 mod firing;
+mod instructions;
 mod limits;
 mod model;
 mod passes;

@@ -18,6 +18,7 @@ pub fn rewrite(code: &Code, nest: &LoopNest, assignment: &Assignment) -> Located
     };
     let blocks = code.blocks.iter_enumerated().map(|(id, block)| {
         let mut located = LocatedBlock {
+            params: block.params.iter().map(|&it| location(rewriter.homes, it)).collect(),
             steps: Vec::with_capacity(block.instrs.len() + 4),
             ..LocatedBlock::default()
         };

@@ -32,7 +32,7 @@ round:
     slli t6, t6, XLEN-1
 shift:
     srli a0, a0, 1
-    or a0, a0, t6
+    add a0, a0, t6
     srli a1, a1, 1
     addi a3, a3, -1
     bnez a3, round

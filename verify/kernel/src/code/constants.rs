@@ -38,6 +38,7 @@ impl Object {
 }
 
 /// The objects by number. Null is 0, and an old object has the number of its successor.
+#[derive(Default)]
 pub(crate) struct Constants {
     numbers: [Vec<i64>; 2],
     objects: Vec<Object>,

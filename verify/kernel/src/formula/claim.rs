@@ -24,6 +24,20 @@ impl Claim {
         self.graph.cone(self.assumptions.iter().copied().chain([self.conclusion]))
     }
 
+    /// The same claim with only those.
+    pub(crate) fn trimmed(&self) -> Claim {
+        let (mut graph, mut images) = (Graph::default(), vec![0; self.graph.len()]);
+        for id in self.nodes() {
+            images[id] = match self.graph[id] {
+                Node::Op(op, ty, args) => graph.apply(op, ty, &args.map(|it| images[it])),
+                Node::Const(number) => graph.constant(self.graph.ty(id), number),
+                _ => graph.input(self.graph.ty(id)),
+            };
+        }
+        let assumptions = self.assumptions.iter().map(|&it| images[it]).collect();
+        Claim { graph, assumptions, conclusion: images[self.conclusion] }
+    }
+
     /// The value of every node, if giving the free ones these values breaks the claim.
     pub fn broken_by(&self, free: impl FnMut(NodeId, &[i64]) -> i64) -> Option<Vec<i64>> {
         let values = self.graph.evaluate(free);

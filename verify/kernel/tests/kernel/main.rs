@@ -4,6 +4,7 @@
 mod claims;
 mod closed;
 mod induction;
+mod machine;
 mod memory;
 mod parameters;
 mod spelled;

@@ -4,7 +4,7 @@ mod ir;
 mod replay;
 mod source;
 
-use super::modules::{Comparison, Request};
+use super::modules::{Comparison, Request, Unchanged};
 use super::passes::Sample;
 use super::problem::Change;
 use super::{Code, Form, Lowered, Means, Validator};
@@ -181,7 +181,7 @@ impl Validator {
                 names: &[name],
                 is_for_rx,
                 means: Means::Proofs,
-                skips_unchanged: false,
+                unchanged: Unchanged::Examined,
                 timeout: self.timeout,
             };
             let (mut comparison, mut found) = (Comparison::new(self, change, request), None);

@@ -1,13 +1,13 @@
 //! What RISC-V instructions compute, in terms of the IR's operators on whole registers.
 //!
-//! This is trusted, and a test holds it against the emulator.
+//! Selection rules and executables are both proved against this. A test holds it against the emulator.
 
+use rxc::ir::facts::{Arithmetic, Number};
 use rxc::ir::{Op, Type};
 use rxc::isa::{Condition, Opcode};
-use rxkernel::formula::Symbol;
 
 /// A boolean or an integer as a word of type `word`: the form that a register holds it in.
-pub(super) fn in_register(value: Symbol, word: Type) -> Symbol {
+pub fn in_register<A: Arithmetic>(value: Number<A>, word: Type) -> Number<A> {
     match (value.ty, word) {
         (Type::Bool, _) => value.unary(Op::FromBool, word),
         (Type::I32, Type::I64) => value.unary(Op::Sext, word),
@@ -17,7 +17,7 @@ pub(super) fn in_register(value: Symbol, word: Type) -> Symbol {
 }
 
 /// Whether the branch is taken.
-pub(super) fn is_taken<'a>(condition: Condition, a: Symbol<'a>, b: Symbol<'a>) -> Symbol<'a> {
+pub fn is_taken<A: Arithmetic>(condition: Condition, a: Number<A>, b: Number<A>) -> Number<A> {
     match condition {
         Condition::Eq => a.equals(b),
         Condition::Ne => !a.equals(b),
@@ -29,7 +29,7 @@ pub(super) fn is_taken<'a>(condition: Condition, a: Symbol<'a>, b: Symbol<'a>) -
 }
 
 /// The result of an instruction. `b` is its second register or its immediate, if it has one.
-pub(super) fn result<'a>(opcode: Opcode, a: Symbol<'a>, b: Symbol<'a>) -> Symbol<'a> {
+pub fn result<A: Arithmetic>(opcode: Opcode, a: Number<A>, b: Number<A>) -> Number<A> {
     use Opcode::*;
     let (word, zero) = (a.ty, a.constant(0));
     let on_low_halves = |whole| {
@@ -104,83 +104,25 @@ pub(super) fn result<'a>(opcode: Opcode, a: Symbol<'a>, b: Symbol<'a>) -> Symbol
 }
 
 /// The machine's divisions never trap: they give `otherwise` where the IR's would fault.
-fn total<'a>(op: Op, a: Symbol<'a>, b: Symbol<'a>, otherwise: Symbol<'a>) -> Symbol<'a> {
-    a.arithmetic.is_defined(op, a, b).select(a.apply(op, b), otherwise)
+fn total<A: Arithmetic>(op: Op, a: Number<A>, b: Number<A>, otherwise: Number<A>) -> Number<A> {
+    can_divide(op, a, b).select(a.apply(op, b), otherwise)
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use rxc::isa::Format;
-    use rxc::target::{Capability, Target, Xlen};
-    use rxkernel::formula::Builder;
-    use rxkernel::random::Random;
-
-    const PC: u64 = 0x1000;
-
-    /// Runs an instruction that reads x1 and x2. Gives x3 and whether control went elsewhere.
-    fn emulate(target: Target, word: u32, [a, b]: [i64; 2]) -> (i64, bool) {
-        let ty = target.xlen.word();
-        let mut registers = [0; 32];
-        (registers[1], registers[2]) = (a as u64, b as u64);
-        let isa = target.to_string().parse().unwrap();
-        let next = rxemu::execute_word(isa, word | 1 << 15, PC, &mut registers).unwrap();
-        (ty.wrap(registers[3] as i64), next != PC + 4)
+pub(super) fn can_divide<A: Arithmetic>(op: Op, a: Number<A>, b: Number<A>) -> Number<A> {
+    let differs = |it: Number<A>, number| it.apply(Op::Ne, it.constant(number));
+    match op {
+        Op::Sdiv | Op::Srem => differs(b, 0) & (differs(a, a.ty.min_value()) | differs(b, -1)),
+        _ => differs(b, 0),
     }
+}
 
-    fn modelled(
-        ty: Type,
-        values: [i64; 2],
-        model: impl for<'a> Fn(Symbol<'a>, Symbol<'a>) -> Symbol<'a>,
-    ) -> i64 {
-        let builder = Builder::default();
-        let result = model(builder.input(ty), builder.input(ty)).word;
-        builder.0.borrow().evaluate(|input, _| values[input])[result]
-    }
-
-    fn full_targets() -> [Target; 2] {
-        [Xlen::X32, Xlen::X64]
-            .map(|it| Capability::ALL.into_iter().fold(Target::base(it), Target::with))
-    }
-
-    #[test]
-    fn every_instruction_computes_what_the_emulator_does() {
-        let mut random = Random(1);
-        for target in full_targets() {
-            let ty = target.xlen.word();
-            let edges = [0, -1, i32::MIN.into(), ty.min_value()];
-            for &opcode in Opcode::ALL.iter().filter(|opcode| opcode.is_available(target)) {
-                for _ in 0..3000 {
-                    let (a, mut b) = (random.value(ty, &edges), random.value(ty, &edges));
-                    let mut second = if opcode.format() == Format::Register { 2 } else { 0 };
-                    if let Some(range) = opcode.immediate_range(target.xlen) {
-                        let size = range.end() - range.start() + 1;
-                        b = range.start() + b.wrapping_sub(*range.start()).rem_euclid(size);
-                        second = b as u32;
-                    }
-                    let word = opcode.bits(target.xlen) | 3 << 7 | second << 20;
-                    let expected = emulate(target, word, [a, b]).0;
-                    let found = modelled(ty, [a, b], |a, b| result(opcode, a, b));
-                    assert_eq!(found, expected, "{opcode:?} {a} {b} on {target}");
-                }
-            }
-        }
-    }
-
-    #[test]
-    fn every_branch_is_taken_when_the_emulator_takes_it() {
-        let mut random = Random(2);
-        for target in full_targets() {
-            let ty = target.xlen.word();
-            for condition in Condition::ALL.into_iter().cycle().take(6000) {
-                let a = random.value(ty, &[]);
-                let values = [a, random.value(ty, &[a])];
-                let eight_bytes_on = 8 << 7;
-                let (_, taken) =
-                    emulate(target, condition.bits() | 2 << 20 | eight_bytes_on, values);
-                let found = modelled(ty, values, |a, b| is_taken(condition, a, b));
-                assert_eq!(found == 1, taken, "{condition:?} {values:?} on {target}");
-            }
-        }
-    }
+/// What the runtime's routine for an operator gives. Where that faults, it may be any word.
+pub(super) fn by_routine<A: Arithmetic>(
+    op: Op,
+    a: Number<A>,
+    b: Number<A>,
+    any: Number<A>,
+) -> Number<A> {
+    let result = in_register(a.apply(op, b), any.ty);
+    if op.is_division() { can_divide(op, a, b).select(result, any) } else { result }
 }
