@@ -73,7 +73,7 @@ impl BinaryOp {
     }
 
     /// Whether this is `&&` or `||`, which may skip the right operand.
-    pub(crate) fn is_lazy(self) -> bool {
+    pub fn is_lazy(self) -> bool {
         matches!(self, Self::And | Self::Or)
     }
 

@@ -12,6 +12,7 @@
 #![warn(missing_docs)]
 
 mod build;
+mod c;
 mod cases;
 mod choices;
 mod features;
@@ -30,6 +31,7 @@ mod shapes;
 mod variants;
 
 pub use arbitrary::Unstructured;
+pub use c::to_c;
 pub use cases::{Case, Cases, is_ir, varied_inputs};
 use choices::Choices;
 pub use features::{Feature, Features, Probe, Prohibition, Sample, UnknownFeature};

@@ -74,7 +74,7 @@ pub struct Callable<'p> {
 impl<'p> Callable<'p> {
     /// Prepares the program.
     pub fn new(program: &'p Program) -> Self {
-        Callable { program, code: flatten(program, false) }
+        Callable { program, code: flatten(program, super::Notes::None) }
     }
 
     /// Makes one call.

@@ -255,6 +255,8 @@ pub(super) enum Step {
     },
     /// Notes that this step was reached.
     Cover,
+    /// Takes note of an integer, which is signed if the flag is set.
+    Observe(Cell, bool),
 }
 
 #[derive(Clone, Copy)]

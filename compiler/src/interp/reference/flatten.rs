@@ -2,15 +2,16 @@
 //!
 //! A frame holds every local of its function, and above them a stack of intermediate values.
 
+use super::Notes;
 use super::code::{Birth, Cell, Code, Range, Routine, Step, Test};
 use crate::source::Span;
 use crate::tree::{
     BinaryOp, Block, ConstId, Expr, ExprKind, Function, HeapOp, LocalId, Program, StmtKind, Ty,
-    UnaryOp,
+    TyKind, UnaryOp,
 };
 use index_vec::IndexVec;
 
-pub(super) fn flatten(program: &Program, with_coverage: bool) -> Code {
+pub(super) fn flatten(program: &Program, notes: Notes) -> Code {
     let mut code = Code::default();
     let place_constant = |constant: &crate::tree::Constant| {
         let start = Cell::constant(code.constants.len());
@@ -26,7 +27,7 @@ pub(super) fn flatten(program: &Program, with_coverage: bool) -> Code {
             function,
             code: &mut code,
             constants: &constants,
-            with_coverage,
+            notes,
             lends_unwritten,
             locals: IndexVec::new(),
             top: 0,
@@ -57,7 +58,7 @@ pub(super) struct Flattener<'a> {
     pub function: &'a Function,
     code: &'a mut Code,
     pub constants: &'a IndexVec<ConstId, Cell>,
-    with_coverage: bool,
+    notes: Notes,
     /// Whether a reference can lead to something that has never been written.
     pub lends_unwritten: bool,
     pub locals: IndexVec<LocalId, Cell>,
@@ -126,10 +127,19 @@ impl Flattener<'_> {
     }
 
     fn cover(&mut self, span: Span) {
-        if self.with_coverage {
+        if self.notes == Notes::Coverage {
             self.span = span;
             self.emit(Step::Cover);
         }
+    }
+
+    /// Gives the cell back.
+    pub fn observe(&mut self, expr: &Expr, cell: Cell) -> Cell {
+        if self.notes == Notes::Ranges && matches!(self.program.types[expr.ty], TyKind::Int(_)) {
+            self.span = expr.span;
+            self.emit(Step::Observe(cell, self.program.types.integer(expr.ty).signed));
+        }
+        cell
     }
 
     /// Evaluates to a new intermediate value.
@@ -185,6 +195,7 @@ impl Flattener<'_> {
             ExprKind::Return(value) => self.leave(value),
             _ => self.read(expr, to),
         }
+        self.observe(expr, to);
         self.top = top;
     }
 

@@ -29,16 +29,27 @@ use std::collections::BTreeMap;
 /// For the span of each statement, block and block's tail: whether a run ever started it.
 pub type Coverage = BTreeMap<Span, bool>;
 
+/// For the span of each integer expression that a run has evaluated: its lowest and highest value.
+pub type Ranges = BTreeMap<Span, [i128; 2]>;
+
+/// What a run takes note of.
+#[derive(Clone, Copy, PartialEq)]
+enum Notes {
+    None,
+    Coverage,
+    Ranges,
+}
+
 /// Runs a program on this input. A fault comes with its place in the source.
 pub fn run_tree(program: &Program, input: &[u8], limits: Limits) -> Outcome {
     let console = Console::new(input, limits.output);
-    run::run(program, flatten::flatten(program, false), console, limits).0
+    run::run(program, flatten::flatten(program, Notes::None), console, limits).0
 }
 
 /// Like [`run_tree`], but reads and writes as it goes.
 pub fn run_tree_streaming(program: &Program, streams: Streams, limits: Limits) -> Stop {
     let console = Console::streaming(streams, limits.output);
-    run::run(program, flatten::flatten(program, false), console, limits).0.stop
+    run::run(program, flatten::flatten(program, Notes::None), console, limits).0.stop
 }
 
 /// Like [`run_tree`], and also tells which parts of the program were executed.
@@ -47,5 +58,16 @@ pub fn run_tree_with_coverage(
     input: &[u8],
     limits: Limits,
 ) -> (Outcome, Coverage) {
-    run::run(program, flatten::flatten(program, true), Console::new(input, limits.output), limits)
+    let (code, console) =
+        (flatten::flatten(program, Notes::Coverage), Console::new(input, limits.output));
+    let (outcome, coverage, _) = run::run(program, code, console, limits);
+    (outcome, coverage)
+}
+
+/// Like [`run_tree`], and also tells which values each expression has had.
+pub fn run_tree_with_ranges(program: &Program, input: &[u8], limits: Limits) -> (Outcome, Ranges) {
+    let (code, console) =
+        (flatten::flatten(program, Notes::Ranges), Console::new(input, limits.output));
+    let (outcome, _, ranges) = run::run(program, code, console, limits);
+    (outcome, ranges)
 }

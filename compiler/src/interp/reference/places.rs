@@ -34,12 +34,13 @@ const QUIET_DEPTH: u32 = 4;
 impl Flattener<'_> {
     /// Cells that hold the value. They may be a variable's own, so use them at once.
     pub fn value(&mut self, expr: &Expr) -> Cell {
-        match expr.kind {
+        let cell = match expr.kind {
             ExprKind::Literal(value) => self.literal(value),
             ExprKind::Const(id) => self.constants[id],
             ExprKind::Local(id) if !self.function.locals[id].deferred => self.locals[id],
-            _ => self.fresh(expr),
-        }
+            _ => return self.fresh(expr),
+        };
+        self.observe(expr, cell)
     }
 
     /// Cells that still hold the value after `later` has been evaluated.
@@ -203,6 +204,7 @@ impl Flattener<'_> {
             if variable.is_none() {
                 self.read_located(target, place, current);
             }
+            self.observe(target, current);
             self.span = span;
             self.emit(binary(op, self.range(target.ty), [current, current, from]));
             from = current;

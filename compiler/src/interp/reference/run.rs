@@ -1,8 +1,8 @@
 //! The loop that runs flat code.
 
-use super::Coverage;
 use super::code::{Birth, Cell, Code, Range, Step};
 use super::services::Services;
+use super::{Coverage, Ranges};
 use crate::interp::console::Console;
 use crate::interp::outcome::Halt;
 use crate::interp::{FaultKind, Limit, Limits, Outcome, Site, Stop};
@@ -25,7 +25,7 @@ pub(super) fn run(
     mut code: Code,
     console: Console,
     limits: Limits,
-) -> (Outcome, Coverage) {
+) -> (Outcome, Coverage, Ranges) {
     let constants = std::mem::take(&mut code.constants);
     let mut machine = Machine::new(program, &code, constants, console, limits);
     let (stop, steps) = machine.run(&code, program.main, &[]);
@@ -35,7 +35,7 @@ pub(super) fn run(
             *coverage.entry(span).or_default() |= reached;
         }
     }
-    (Outcome { output: machine.services.into_output(), stop, steps }, coverage)
+    (Outcome { output: machine.services.into_output(), stop, steps }, coverage, machine.ranges)
 }
 
 /// What changes at every step, kept apart so that it can stay in registers.
@@ -72,6 +72,7 @@ pub(super) struct Machine<'a> {
     calls: Vec<Call>,
     pub services: Services<'a>,
     reached: Vec<bool>,
+    ranges: Ranges,
     pub limits: Limits,
     block_steps: u64,
 }
@@ -114,6 +115,7 @@ impl<'a> Machine<'a> {
             calls: Vec::new(),
             services: Services::new(program, console, limits),
             reached: vec![false; code.steps.len()],
+            ranges: Ranges::new(),
             limits,
             block_steps: 0,
         }
@@ -209,19 +211,19 @@ impl<'a> Machine<'a> {
             }
             Step::Call { callee, frame } => return self.call(code, callee, frame, at),
             Step::Return { from, size } => return self.leave(from, size, at),
-            _ => return self.uncommon_step(step, at.next - 1, frame),
+            _ => return self.uncommon_step(code, at.next - 1, frame),
         };
         self.memory[to.address(frame)] = value;
         Ok(())
     }
 
     #[inline(never)]
-    fn uncommon_step(&mut self, step: &Step, position: usize, frame: usize) -> Result<(), Halt> {
+    fn uncommon_step(&mut self, code: &Code, position: usize, frame: usize) -> Result<(), Halt> {
         let at = |cell: Cell| cell.address(frame);
         let via =
             |pointer: Cell, offset: u32| self.memory[at(pointer)] as u32 as usize + offset as usize;
         let cells = |start: usize, size: u32| start..start + size as usize;
-        match *step {
+        match code.steps[position] {
             Step::MoveBlock { to, from, size } => self.copy(at(to), at(from), size),
             Step::LoadBlock { to, pointer, offset, size } => {
                 self.copy(at(to), via(pointer, offset), size)
@@ -265,6 +267,12 @@ impl<'a> Machine<'a> {
                 self.heap_operation(op, at(args), stride, longest)?
             }
             Step::Cover => self.reached[position] = true,
+            Step::Observe(cell, is_signed) => {
+                let bits = self.memory[at(cell)];
+                let value = if is_signed { i128::from(bits as i64) } else { bits.into() };
+                let [low, high] = self.ranges.entry(code.spans[position]).or_insert([value; 2]);
+                (*low, *high) = (value.min(*low), value.max(*high));
+            }
             _ => unreachable!("the main loop runs the other steps"),
         }
         Ok(())

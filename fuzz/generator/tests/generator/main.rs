@@ -3,6 +3,7 @@
 //! `RXGEN_SCALE=10` checks ten times as many programs, and `RXGEN_SEED` picks other ones.
 
 mod bytes;
+mod c;
 mod cases;
 mod edition_2026;
 mod features;

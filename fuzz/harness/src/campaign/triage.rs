@@ -115,7 +115,8 @@ impl Runner<'_> {
     ) -> Result<()> {
         if self.summary.findings.get(&finding.id).is_none() {
             let Diagnosis { reduced, evidence, .. } = diagnosis;
-            finding.write_folder(&self.folder.path, original, &reduced.trial, evidence)?;
+            let in_c = self.pool.setup.subject.as_ref().and_then(|it| it.c_form(&reduced.trial));
+            finding.write_folder(&self.folder.path, original, (&reduced.trial, in_c), evidence)?;
             self.progress.announce(&finding);
         }
         self.summary.findings.enter(finding);

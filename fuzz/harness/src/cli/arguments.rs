@@ -110,6 +110,9 @@ pub(super) struct Gen {
     /// Also write each program as Rust
     #[arg(long)]
     pub rust: bool,
+    /// Also write each program as C, which is right for the input of its case
+    #[arg(long)]
+    pub c: bool,
     #[command(flatten)]
     pub programs: Programs,
     #[command(flatten)]

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, anyhow};
 use rxc::target::Target;
 use rxgen::{Features, Settings};
 
-pub(super) fn generate(Gen { count, out, rust, programs, language }: &Gen) -> Result<()> {
+pub(super) fn generate(Gen { count, out, rust, c, programs, language }: &Gen) -> Result<()> {
     let rules = language.setup()?.rule_set()?;
     let edition = language.edition.unwrap_or_default();
     let mut settings = Settings::of_command(edition, language.target.filter(|_| !rust), &rules);
@@ -28,12 +28,18 @@ pub(super) fn generate(Gen { count, out, rust, programs, language }: &Gen) -> Re
             })?;
             files.add(path.with_extension("rs"), text);
         }
+        if *c {
+            let xlen = language.target.unwrap_or(edition.default_target()).xlen;
+            let checked = rxc::analyze_as(&program.source, edition, xlen)
+                .map_err(|_| anyhow!("program {index} is rejected; generate it without --c"))?;
+            files.add(path.with_extension("c"), rxgen::to_c(&checked, Some(&program.input)));
+        }
         Ok(files)
     };
     std::fs::create_dir_all(out).with_context(named(out))?;
     // A refusal comes before anything is written.
     let is_begun = |&index: &u64| {
-        ["rx", "in", "out", "rs"].iter().any(|it| path_of(index).with_extension(it).exists())
+        ["rx", "in", "out", "rs", "c"].iter().any(|it| path_of(index).with_extension(it).exists())
     };
     for index in (0..*count).filter(is_begun) {
         files_of(index)?.ensure_harmless().context("choose another --out, or remove the case")?;

@@ -11,13 +11,14 @@ use std::fs;
 use std::path::Path;
 
 const ANSWERS_FILE: &str = "answers.json";
-const NAMES: [&str; 12] = [
+const NAMES: [&str; 13] = [
     "README.txt",
     ANSWERS_FILE,
     "original.rx",
     "original.in",
     "original.out",
     "reduced.rx",
+    "reduced.c",
     "reduced.in",
     "reduced.out",
     "before.ir",
@@ -50,12 +51,13 @@ impl Finding {
         &self,
         out: &Path,
         original: &Trial,
-        reduced: &Trial,
+        (reduced, in_c): (&Trial, Option<String>),
         evidence: &Evidence,
     ) -> Result<()> {
         let folder = out.join(Finding::folder_of(&self.id));
         let mut files = Case::from(original).files(&folder.join("original.rx"));
         files.append(Case::from(reduced).files(&folder.join("reduced.rx")));
+        in_c.into_iter().for_each(|it| files.add(folder.join("reduced.c"), it));
         let answers = serde_json::to_string_pretty(&show(evidence, reduced.edition))?;
         files.add(folder.join(ANSWERS_FILE), answers);
         for (stem, listing) in [("before", &evidence.before), ("after", &evidence.after)] {

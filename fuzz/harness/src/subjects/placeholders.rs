@@ -14,7 +14,7 @@ struct Supplied {
     text: fn(&Trial, Target) -> String,
 }
 
-const SUPPLIED: [Supplied; 4] = [
+const SUPPLIED: [Supplied; 5] = [
     Supplied { placeholder: "{src}", name: "program.rx", text: |trial, _| trial.source.clone() },
     Supplied {
         placeholder: "{rust}",
@@ -24,6 +24,7 @@ const SUPPLIED: [Supplied; 4] = [
             rxgen::to_rust(&trial.source, trial.edition).unwrap_or_else(|_| trial.source.clone())
         },
     },
+    Supplied { placeholder: "{c}", name: "program.c", text: in_c },
     Supplied {
         placeholder: "{runtime.s}",
         name: "supplied-runtime.s",
@@ -35,6 +36,21 @@ const SUPPLIED: [Supplied; 4] = [
         text: |_, _| rxc::llvm::RUNTIME.into(),
     },
 ];
+
+fn in_c(trial: &Trial, target: Target) -> String {
+    match rxc::analyze_as(&trial.source, trial.edition, target.xlen) {
+        Ok(program) => rxgen::to_c(&program, Some(&trial.input)),
+        Err(_) => "#error this is no Rx program\n".to_owned(),
+    }
+}
+
+impl super::Subject {
+    /// The C that it is given for a trial, if it takes C.
+    pub fn c_form(&self, trial: &Trial) -> Option<String> {
+        let mut commands = self.check.iter().chain(&self.compile);
+        commands.any(|it| it.contains("{c}")).then(|| in_c(trial, self.target_for(trial)))
+    }
+}
 
 pub(super) fn is_supplied(name: &OsStr) -> bool {
     SUPPLIED.iter().any(|file| name == file.name)

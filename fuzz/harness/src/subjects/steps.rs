@@ -84,7 +84,7 @@ impl Subject {
     }
 
     /// Compilers that are compared may differ in theirs.
-    fn target_for(&self, trial: &Trial) -> rxc::target::Target {
+    pub(super) fn target_for(&self, trial: &Trial) -> rxc::target::Target {
         if self.name.is_empty() { trial.target } else { self.target }
     }
 

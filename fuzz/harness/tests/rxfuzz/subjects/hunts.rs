@@ -160,3 +160,13 @@ fn the_limits_of_the_command_line_hold_for_a_subject() {
         "within 3s",
     );
 }
+
+#[test]
+fn a_c_compiler_gets_c_and_its_finding_has_the_file() {
+    let here = Workspace::new();
+    let compile = "sed 's/ >> / << /' {c} | gcc -w -x c - -o {exe}";
+    here.write("cc.toml", format!("compile = \"{compile}\"\nrun = '{{exe}}'"));
+    rxfuzz(&here, &format!("{RUN} --stop-at-first"), 1);
+    let id = findings(&here)[0]["id"].as_str().unwrap().to_owned();
+    assert_has(&here.read(&format!("out/findings/{id}/reduced.c")), " >> ");
+}
