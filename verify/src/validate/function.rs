@@ -153,8 +153,17 @@ impl<'m> Search<'_, 'm> {
         if spells_out {
             self.attempt(Attempt { spells_out, ..induction(Calls::Inlined(0), true) }, 6)?;
         }
-        self.attempt(by(Method::Following), if is_large { 2 } else { 4 })?;
-        self.attempt(by(Method::Solving), 3)?;
+        let [old_loops, new_loops] = Side::BOTH.map(|side| {
+            let mut function = problem.function(side).clone();
+            function.tidy();
+            function.loops().ids().count()
+        });
+        // With as many loops on each side, none has been split or merged.
+        let methods = match old_loops == new_loops && !is_large {
+            true => [(Method::Solving, 2), (Method::Following, 3)],
+            false => [(Method::Following, if is_large { 2 } else { 4 }), (Method::Solving, 3)],
+        };
+        methods.into_iter().try_for_each(|(method, parts)| self.attempt(by(method), parts))?;
         for attempt in std::mem::take(&mut self.late).into_iter().filter(|_| !is_large) {
             self.attempt(attempt, 2)?;
         }
