@@ -258,7 +258,8 @@ impl<'a, 'b> Walk<'_, 'a, 'b> {
         let constant = |it: Symbol| builder.0.borrow().as_constant(it.word);
         loop {
             if self.templates.contains_key(&path.pc) && (path.steps > 0 || self.from.is_none()) {
-                return Some(self.arrive(path));
+                self.arrive(path);
+                return Some(());
             }
             let instruction =
                 self.image.instruction(path.pc).filter(|_| path.steps < MOST_STEPS)?;
@@ -321,7 +322,8 @@ impl<'a, 'b> Walk<'_, 'a, 'b> {
                         self.call(&mut path, callee, contract)?;
                     }
                     if to.word == path.point.entry[RA].word {
-                        return Some(self.leave(path));
+                        self.leave(path);
+                        return Some(());
                     }
                     let Some(known) = constant(to) else {
                         let ways = Vec::from_iter(
