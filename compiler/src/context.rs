@@ -34,6 +34,8 @@ pub enum Hint<'a> {
     Invariant(&'a str, &'a [(&'a str, Value)]),
     /// From [`Context::requires`].
     Precondition(&'a str, &'a [(&'a str, Value)]),
+    /// From [`Context::inlined`].
+    Inlined(&'a str),
 }
 
 /// One transformation, which cost one unit of fuel.
@@ -107,6 +109,12 @@ impl<'r> Context<'r> {
     /// that the pass got, and after `new.` those of the one that it leaves. It is checked too.
     pub fn invariant(&self, function: &Function, condition: &str, names: &[(&str, Value)]) {
         self.tell(function, Hint::Invariant(condition, names));
+    }
+
+    /// Offers the validator that the calls of a recursive `callee` were replaced by its body as it
+    /// then stood. The validator unfolds the old function as far, and no further.
+    pub fn inlined(&self, function: &Function, callee: &Function) {
+        self.tell(function, Hint::Inlined(&callee.name));
     }
 
     /// Says that the pass keeps the function's meaning only on the calls that meet a condition on

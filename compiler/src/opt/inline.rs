@@ -9,6 +9,7 @@ use crate::ir::{
     Block, BlockRoutine, CallGraph, Def, Edge, FuncId, Function, Module, Terminator, Value,
 };
 use index_vec::{IndexVec, index_vec};
+use std::collections::BTreeSet;
 use std::mem::take;
 
 /// A function of up to this size is inlined at any call.
@@ -39,9 +40,9 @@ pub fn run(module: &mut Module, context: &mut Context) {
                     |site: &mut Site| graph.same_group(caller, site.callee) == within_group;
                 let due = plan.sites[caller].extract_if(.., is_due).collect();
                 let sites = plan.choose_sites(module, &graph, caller, due, context);
-                inline_sites(module, caller, &sites);
+                inline_sites(module, &graph, caller, &sites, context);
                 if within_group {
-                    unfold_recursion(module, caller, context);
+                    unfold_recursion(module, &graph, caller, context);
                 }
                 plan.sizes[caller] = Size::of(&module.functions[caller]);
             }
@@ -50,7 +51,7 @@ pub fn run(module: &mut Module, context: &mut Context) {
 }
 
 /// One level of a small recursion saves half its calls.
-fn unfold_recursion(module: &mut Module, id: FuncId, context: &mut Context) {
+fn unfold_recursion(module: &mut Module, graph: &CallGraph, id: FuncId, context: &mut Context) {
     let function = &module.functions[id];
     let mut sites: Vec<Value> =
         function.insts().filter(|&i| function.callee(i) == Some(id)).collect();
@@ -63,7 +64,7 @@ fn unfold_recursion(module: &mut Module, id: FuncId, context: &mut Context) {
         && sites.len() as u64 * size.frame <= RECURSIVE_FRAME_LIMIT;
     sites.retain(|_| fits && context.spend("unfold recursion"));
     sites.sort();
-    inline_sites(module, id, &sites);
+    inline_sites(module, graph, id, &sites, context);
 }
 
 #[derive(Clone, Copy)]
@@ -177,12 +178,22 @@ impl Plan {
     }
 }
 
-fn inline_sites(module: &mut Module, caller: FuncId, sites: &[Value]) {
+fn inline_sites(
+    module: &mut Module,
+    graph: &CallGraph,
+    caller: FuncId,
+    sites: &[Value],
+    context: &Context,
+) {
     if sites.is_empty() {
         return;
     }
     // The original stays in the module, where a call of itself finds it.
     let mut function = module.functions[caller].clone();
+    let callees = sites.iter().filter_map(|&site| function.callee(site));
+    for callee in BTreeSet::from_iter(callees.filter(|&it| graph.is_recursive(it))) {
+        context.inlined(&function, &module.functions[callee]);
+    }
     for mut block in function.blocks.indices() {
         let end = take(&mut function[block].end);
         for inst in take(&mut function[block].insts) {

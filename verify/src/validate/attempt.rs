@@ -20,7 +20,8 @@ pub(super) enum Calls {
     Opaque,
     /// The same, but the new function's loop stands for the old one's recursion.
     AsRecursion,
-    /// All that are not recursive, and in the old function this many levels of those that are.
+    /// All that are not recursive, and in the old function this many levels of those that are,
+    /// or as many as the pass says.
     Inlined(usize),
     /// All, with recursion cut off at this depth.
     Bounded(usize),
@@ -63,7 +64,8 @@ impl<'m> Problem<'_, 'm> {
     ) -> Result<Bodies<'m>, Stuck> {
         let Change { modules, graphs, .. } = self.change;
         let still_called = LazyCell::new(|| self.change.callees(Side::After, [self.ids[1]]));
-        let treat = |side: Side, callee: FuncId, depth: usize| {
+        let treat = |side: Side, callee: FuncId, callers: &[FuncId]| {
+            let depth = callers.iter().filter(|&&it| it == callee).count();
             let name = self.change.function(side, callee).name.as_str();
             let is_recursive = graphs[side as usize].is_recursive(callee);
             let kept = || modules.find(Side::After, name).filter(|it| still_called.contains(it));
@@ -72,7 +74,9 @@ impl<'m> Problem<'_, 'm> {
                 Calls::Bounded(most) if depth > most => return Treatment::Cut,
                 Calls::Bounded(_) => true,
                 Calls::Inlined(levels) if is_recursive => {
-                    side == Side::Before && depth < levels + usize::from(callee == self.ids[0])
+                    side == Side::Before
+                        && (depth < levels + usize::from(callee == self.ids[0])
+                            || self.was_inlined(callers, callee))
                 }
                 // The kernel keeps such a call in the new function.
                 Calls::Inlined(_) => {
@@ -93,6 +97,16 @@ impl<'m> Problem<'_, 'm> {
             self.name(),
             &Plan { treat: &treat, as_recursion: calls == Calls::AsRecursion, spells_out },
         )
+    }
+
+    /// Whether the pass says that it inlined this call of the old module. A function that is not
+    /// recursive brings along what was inlined into it.
+    fn was_inlined(&self, callers: &[FuncId], callee: FuncId) -> bool {
+        let name = |id: FuncId| &self.change.function(Side::Before, id).name;
+        let host = callers.iter().rposition(|&it| !self.change.graphs[0].is_recursive(it));
+        let host = host.unwrap_or(0);
+        let chain = callers[host + 1..].iter().chain([&callee]).map(|&it| name(it).clone());
+        self.change.hints(name(callers[host])).inlined.contains(&Vec::from_iter(chain))
     }
 
     /// Runs `work` on a walker that stands at the start of both functions.

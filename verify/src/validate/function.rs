@@ -106,7 +106,9 @@ impl<'m> Search<'_, 'm> {
     fn run(&mut self, means: Means) -> Step<'m> {
         let problem = self.problem;
         let [old_calls, new_calls] = Side::BOTH.map(|side| problem.calls(side));
+        let is_unfolded = !problem.change.hints(problem.name()).inlined.is_empty();
         let mut treatments = match () {
+            () if is_unfolded => vec![Calls::Inlined(0)],
             () if old_calls.is_empty() && new_calls.is_empty() => vec![Calls::Opaque],
             () if old_calls.iter().all(|name| new_calls.contains(name)) => {
                 vec![Calls::Opaque, Calls::Inlined(0)]
@@ -123,11 +125,14 @@ impl<'m> Search<'_, 'm> {
         }
         let reachable = problem.change.callees(Side::Before, [problem.ids[0]]);
         let is_recursive = reachable.iter().any(|&id| problem.change.graphs[0].is_recursive(id));
-        if is_recursive && old_calls != new_calls {
+        // A function that is unfolded into itself may make the same calls as before.
+        let [old_size, new_size] = Side::BOTH.map(|side| problem.function(side).size());
+        let calls_differ = old_calls != new_calls || is_recursive && 2 * new_size > 3 * old_size;
+        if is_recursive && calls_differ && !is_unfolded {
             treatments.extend([Calls::Inlined(1), Calls::Inlined(2)]);
             self.attempt(induction(Calls::AsRecursion, true), 3)?;
         }
-        for &calls in treatments.iter().skip(1).filter(|_| old_calls != new_calls) {
+        for &calls in treatments.iter().skip(1).filter(|_| calls_differ) {
             self.attempt(induction(calls, false), 8)?;
         }
         if problem.function(Side::After).size() > MOST_TINY_SIZE {

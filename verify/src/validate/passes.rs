@@ -1,7 +1,7 @@
 //! Runs a pipeline, and validates what chosen passes did to the IR that they got in it.
 
 use super::modules::{Comparison, Request, Unchanged};
-use super::problem::{AllHints, Change};
+use super::problem::{AllHints, Change, note};
 use super::source::{Interfaces, interfaces};
 use super::{Code, Form, Lowered, Means, Validator, lost_main};
 use crate::{Entry, Verdict};
@@ -144,9 +144,7 @@ impl Sample {
 
     fn record(&self, pipeline: &Pipeline, rules: &RuleSet, chosen: &[&'static str]) -> Vec<Step> {
         let hints = RefCell::new(AllHints::default());
-        let listener = |function: &str, hint: Hint| {
-            hints.borrow_mut().entry(function.to_owned()).or_default().add(hint)
-        };
+        let listener = |function: &str, hint: Hint| note(&mut hints.borrow_mut(), function, hint);
         let mut context = Context::new(self.target, rules).with_hint_listener(&listener);
         let mut recorder = Recorder {
             chosen,

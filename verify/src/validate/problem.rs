@@ -22,6 +22,8 @@ pub(crate) struct Hints {
     pub facts: FxHashMap<Value, Facts>,
     pub invariants: Vec<Condition>,
     pub preconditions: Vec<Condition>,
+    /// The chains of calls of recursive functions that were inlined, outermost first.
+    pub inlined: FxHashSet<Vec<String>>,
 }
 
 /// By the name of the function.
@@ -36,6 +38,28 @@ impl Hints {
             _ => {}
         }
     }
+}
+
+pub(super) fn note(all: &mut AllHints, function: &str, hint: Hint) {
+    match hint {
+        Hint::Inlined(callee) => note_inlined(all, function, callee),
+        _ => all.entry(function.to_owned()).or_default().add(hint),
+    }
+}
+
+fn note_inlined(all: &mut AllHints, function: &str, callee: &str) {
+    const MOST_CHAINS: usize = 1000;
+    let chains = |name: &str| {
+        let known = all.get(name).into_iter().flat_map(|it| it.inlined.iter().cloned());
+        known.chain([Vec::new()]).collect::<Vec<_>>()
+    };
+    // A function's calls of itself may have come with what it has inlined before.
+    let outer = if callee == function { chains(function) } else { vec![Vec::new()] };
+    let inner = chains(callee);
+    let joined = outer.iter().flat_map(|outer| {
+        inner.iter().map(move |inner| [outer, &[callee.to_owned()][..], inner].concat())
+    });
+    all.entry(function.to_owned()).or_default().inlined.extend(joined.take(MOST_CHAINS));
 }
 
 /// Two modules, and what is known of where they come from.

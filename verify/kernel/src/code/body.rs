@@ -13,8 +13,8 @@ const MOST_AREA: usize = 1 << 31;
 
 /// How to prepare two functions. Any plan is safe.
 pub struct Plan<'a> {
-    /// Gets a callee, and how many of its activations enclose the call.
-    pub treat: &'a dyn Fn(Side, FuncId, usize) -> Treatment,
+    /// Gets a callee, and the activations that enclose the call, outermost first.
+    pub treat: &'a dyn Fn(Side, FuncId, &[FuncId]) -> Treatment,
     /// Whether the new function's loop stands for the old one's recursion.
     pub as_recursion: bool,
     /// Whether the allocations and the output of the bodies themselves are spelled out, and not
@@ -66,7 +66,7 @@ impl<'a> Bodies<'a> {
         let [(old, is_cut), (new, _)] = Side::BOTH.map(|side| {
             let (module, id) = (modules.module(side), ids[side as usize]);
             let root = restated.as_ref().map_or(&module.functions[id], |it| &it[side as usize]);
-            inline(module, (id, root), &|callee, depth| match (plan.treat)(side, callee, depth) {
+            inline(module, (id, root), &|callee, chain| match (plan.treat)(side, callee, chain) {
                 treatment if side == Side::Before => treatment,
                 _ if plan.as_recursion && callee == id => Treatment::Keep,
                 // An inlined slot never dies, which would hide a use after its function's return.

@@ -23,11 +23,11 @@ pub enum Treatment {
 }
 
 /// `root` with calls inlined, and whether one was cut. It stands for the function `id`. `treat` gets
-/// each callee, and how many of its activations enclose the call.
+/// each callee, and the activations that enclose the call.
 pub(super) fn inline(
     module: &Module,
     (id, root): (FuncId, &Function),
-    treat: &dyn Fn(FuncId, usize) -> Treatment,
+    treat: &dyn Fn(FuncId, &[FuncId]) -> Treatment,
 ) -> (Function, bool) {
     let (mut flat, mut is_cut) = (without_dead_blocks(root), false);
     let mut pending: std::collections::VecDeque<(Block, Vec<FuncId>)> =
@@ -36,7 +36,7 @@ pub(super) fn inline(
         let function = &mut flat;
         let site = function[block].insts.iter().enumerate().find_map(|(position, &inst)| {
             let callee = function.callee(inst)?;
-            let treatment = treat(callee, callers.iter().filter(|&&it| it == callee).count());
+            let treatment = treat(callee, &callers);
             (treatment != Treatment::Keep).then_some((position, callee, treatment))
         });
         let Some((position, callee, treatment)) =
