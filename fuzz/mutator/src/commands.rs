@@ -7,6 +7,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+/// The engine that runs the executable of `-O0`.
+const UNOPTIMIZED: &str = "native";
+
 pub struct Commands {
     pub folder: PathBuf,
     pub seed: u64,
@@ -89,14 +92,8 @@ impl Commands {
         Ok(String::from_utf8(output.stdout)?.lines().map(String::from).collect())
     }
 
-    /// The status of `rxverify pass` on a program, with the passes that the campaign gave it.
-    pub fn validate(
-        &self,
-        mutant: &Mutant,
-        pass: &str,
-        edition: &str,
-        index: u64,
-    ) -> Result<Option<i32>> {
+    /// The validator's status on a program of the campaign.
+    pub fn validate(&self, mutant: &Mutant, edition: &str, index: u64) -> Result<Option<i32>> {
         let name = format!("{edition}-{index}");
         self.run(
             &[],
@@ -108,14 +105,32 @@ impl Commands {
         let file = files
             .find(|it| self.scratch.path().join(it).exists())
             .context("no case was written")?;
-        let text = fs::read_to_string(self.scratch.path().join(&file))?;
+        self.verify(mutant, Path::new(&file), true)
+    }
+
+    /// Whether the validator proves the executable that a finding of the last campaign shows wrong.
+    pub fn proves(&self, mutant: &Mutant, finding: &Finding) -> Result<bool> {
+        let case = Path::new("out").join(&finding.reduced);
+        Ok(self.verify(mutant, &case, finding.engine != UNOPTIMIZED)? == Some(0))
+    }
+
+    /// Validates the mutant's step, with the target and the passes of the case.
+    fn verify(&self, mutant: &Mutant, case: &Path, is_optimized: bool) -> Result<Option<i32>> {
+        let step = match &mutant.passes[..] {
+            _ if mutant.is_in_back_end() => {
+                format!("compile --only backend -O{}", 2 * u8::from(is_optimized))
+            }
+            [pass] => format!("pass {pass}"),
+            _ => "pass all".to_owned(),
+        };
+        let text = fs::read_to_string(self.scratch.path().join(case))?;
         let settings =
             text.lines().next().unwrap_or_default().split(' ').filter_map(|it| it.split_once('='));
-        let flags = settings
-            .filter(|it| ["passes", "target"].contains(&it.0))
-            .map(|(key, value)| format!(" --{key} {value}"));
-        let arguments =
-            format!("pass {pass} {file} --timeout 100ms --jobs 1{}", flags.collect::<String>());
+        let flags: String = settings
+            .filter(|it| it.0 == "target" || it.0 == "passes" && is_optimized)
+            .map(|(key, value)| format!(" --{key} {value}"))
+            .collect();
+        let arguments = format!("{step} {} --timeout 100ms --jobs 1{flags}", case.display());
         Ok(self.run(&[mutant], 5, "rxverify", &arguments)?.status.code())
     }
 }

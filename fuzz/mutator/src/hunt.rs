@@ -60,7 +60,7 @@ struct Hunt<'a> {
     table: Table,
 }
 
-/// Returns whether enough were caught.
+/// Returns whether enough were caught, and no wrong executable was proved.
 pub fn hunt(arguments: &Arguments) -> Result<bool> {
     let mut mutants = plant::load(&arguments.tree)?;
     if let Some(path) = &arguments.among {
@@ -95,7 +95,7 @@ pub fn hunt(arguments: &Arguments) -> Result<bool> {
     let survivors = hunt.in_groups(survivors)?;
     hunt.sort(survivors)?;
     print!("{}", hunt.table);
-    Ok(hunt.table.percent_caught() >= arguments.at_least)
+    Ok(hunt.table.percent_caught() >= arguments.at_least && hunt.table.false_proofs() == 0)
 }
 
 impl Hunt<'_> {
@@ -114,7 +114,9 @@ impl Hunt<'_> {
             let summary = self.commands.campaign(&[mutant], edition, count, true)?;
             cpu_seconds += summary.cpu_seconds;
             if let Some(finding) = summary.findings.into_iter().next() {
-                self.table.enter(mutant, Fate::Caught { cpu_seconds, finding });
+                let is_proved =
+                    mutant.is_in_back_end() && self.commands.proves(mutant, &finding)?;
+                self.table.enter(mutant, Fate::Caught { cpu_seconds, finding, is_proved });
                 return Ok(true);
             }
         }
@@ -185,11 +187,7 @@ impl Hunt<'_> {
                     for mutant in
                         guilty(&quiet, &|on| Ok(!changed(on, index, index + 1)?.is_empty()))?
                     {
-                        let more = if self.arguments.proofs > 1 && !mutant.is_in_back_end() {
-                            end
-                        } else {
-                            index + 1
-                        };
+                        let more = if self.arguments.proofs > 1 { end } else { index + 1 };
                         changing.insert(
                             mutant.number,
                             (mutant, edition, changed(&[mutant], index, more)?),
@@ -208,12 +206,10 @@ impl Hunt<'_> {
     }
 
     fn validate(&self, mutant: &Mutant, edition: &str, indices: &[u64]) -> Result<Fate> {
-        let pass = if let [pass] = &mutant.passes[..] { pass } else { "all" };
-        let wanted = if mutant.is_in_back_end() { 0 } else { self.arguments.proofs };
         let statuses = indices
             .iter()
-            .take(wanted)
-            .map(|&it| self.commands.validate(mutant, pass, edition, it));
+            .take(self.arguments.proofs)
+            .map(|&it| self.commands.validate(mutant, edition, it));
         let statuses = statuses.collect::<Result<Vec<_>>>()?;
         Ok(match statuses.iter().all(|&it| it == Some(0)) {
             _ if statuses.contains(&Some(1)) => Fate::Missed("the validator"),

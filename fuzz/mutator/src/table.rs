@@ -9,6 +9,8 @@ pub enum Fate {
     Caught {
         cpu_seconds: f64,
         finding: Finding,
+        /// Whether the validator proves the finding's executable all the same.
+        is_proved: bool,
     },
     /// It is harmful, as this has shown.
     Missed(&'static str),
@@ -48,13 +50,16 @@ impl Table {
     /// Also prints its row, since a hunt is long.
     pub fn enter(&mut self, mutant: &Mutant, fate: Fate) {
         let (word, detail) = match &fate {
-            Fate::Caught { cpu_seconds, finding } => {
+            Fate::Caught { cpu_seconds, finding, is_proved } => {
                 let Finding { culprit, reduced_lines, fully_reduced, .. } = finding;
                 let blame = if is_blamed(mutant, finding) { "" } else { "WRONG: " };
                 let rest = if *fully_reduced { "" } else { ", UNREDUCED" };
+                let proof = if *is_proved { ", YET PROVED" } else { "" };
                 (
                     "caught",
-                    format!("{cpu_seconds:.1} s, {reduced_lines} lines{rest}, {blame}{culprit}"),
+                    format!(
+                        "{cpu_seconds:.1} s, {reduced_lines} lines{rest}, {blame}{culprit}{proof}"
+                    ),
                 )
             }
             Fate::Missed(judge) => ("MISSED", format!("shown by {judge}")),
@@ -69,13 +74,17 @@ impl Table {
 
     fn caught(&self) -> impl Iterator<Item = (&Mutant, f64, &Finding)> {
         self.0.iter().filter_map(|(mutant, fate)| match fate {
-            Fate::Caught { cpu_seconds, finding } => Some((mutant, *cpu_seconds, finding)),
+            Fate::Caught { cpu_seconds, finding, .. } => Some((mutant, *cpu_seconds, finding)),
             _ => None,
         })
     }
 
     fn count(&self, is_it: fn(&Fate) -> bool) -> usize {
         self.0.iter().filter(|(_, fate)| is_it(fate)).count()
+    }
+
+    pub fn false_proofs(&self) -> usize {
+        self.count(|it| matches!(it, Fate::Caught { is_proved: true, .. }))
     }
 
     /// Of those that are known to be harmful.
@@ -101,6 +110,12 @@ impl fmt::Display for Table {
             self.count(|it| matches!(it, Fate::Unchanged)),
             self.count(|it| matches!(it, Fate::Proved)),
             self.count(|it| matches!(it, Fate::Undecided)),
+        )?;
+        writeln!(
+            f,
+            "{} of the caught ones are in the back end, and the validator proves {} of their findings",
+            self.caught().filter(|it| it.0.is_in_back_end()).count(),
+            self.false_proofs(),
         )?;
         writeln!(
             f,

@@ -5,6 +5,7 @@ use super::{Effort, Validation, work_through, write_output};
 use crate::validate::{Executable, Sample, Steps, prove_runtime};
 use crate::{Entry, Report};
 use anyhow::{Context, Result, anyhow, ensure};
+use rxc::opt::Pipeline;
 use rxc::target::{Target, Xlen};
 use rxkernel::machine::{Image, list_routines};
 use std::io::Read;
@@ -29,6 +30,9 @@ pub(super) struct Arguments {
     /// The optimization level, as for rxc
     #[arg(short = 'O', value_name = "LEVEL", default_value = "0", value_parser = ["0", "2"])]
     level: String,
+    /// Run these passes instead of those of -O2, as for rxc
+    #[arg(long, value_name = "A,B,C")]
+    passes: Option<String>,
     /// Prove only these steps
     #[arg(long, value_name = "STEPS")]
     only: Option<Steps>,
@@ -48,13 +52,15 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(
-    Arguments { paths, level, only, exe, generate, seed, compilation, validation }: &Arguments,
+    Arguments { paths, level, passes, only, exe, generate, seed, compilation, validation }: &Arguments,
 ) -> Result<u8> {
     let (effort, is_optimized, rules) = (&validation.effort, level != "0", compilation.rules()?);
     if *only == Some(Steps::Passes) {
         ensure!(is_optimized, "-O0 runs no pass; give -O2 with `--only passes`");
         ensure!(exe.is_none(), "`--only passes` would not look at the file of --exe");
     }
+    ensure!(is_optimized || passes.is_none(), "-O0 runs no pass; give -O2 with --passes");
+    let pipeline = passes.as_deref().map(Pipeline::from_names).transpose()?;
     let mut samples = Vec::new();
     for path in paths {
         for file in find_programs(path)? {
@@ -72,6 +78,7 @@ pub(super) fn run(
         "--exe stands for one program, and there are {}",
         samples.len()
     );
+    let samples = Vec::from_iter(samples.into_iter().map(|it| it.with_pipeline(pipeline.clone())));
     let bytes = exe.as_deref().map(read_executable).transpose()?;
     effort.start_threads()?;
     let reports: Vec<Vec<Entry>> = validation.with_validator(|validator| {

@@ -5,7 +5,6 @@ use super::modules::Unchanged;
 use super::passes::Step;
 use super::{Code, Form, Means, Sample, Validator};
 use crate::{Entry, Verdict};
-use rxc::opt::Pipeline;
 use rxc::rules::RuleSet;
 
 /// Which steps are validated.
@@ -28,7 +27,7 @@ impl Validator {
     ) -> Vec<Entry> {
         let mut entries = Vec::new();
         if only != Some(Steps::Backend) && executable.is_optimized {
-            let steps = sample.steps(Pipeline::standard().passes(), rules);
+            let steps = sample.steps(sample.pipeline().passes(), rules);
             let last = Code(Form::Ir(executable.module.clone()));
             entries = self.steps(sample, without_gaps(steps, last), Unchanged::Concluded);
         }

@@ -114,6 +114,10 @@ impl Sample {
         Sample { pipeline, ..self }
     }
 
+    pub(super) fn pipeline(&self) -> Pipeline {
+        self.pipeline.clone().unwrap_or_else(Pipeline::standard)
+    }
+
     /// The runs of the chosen passes, and that of any pass that breaks down.
     pub(super) fn steps(&self, passes: &[Pass], rules: &RuleSet) -> Vec<Step> {
         if let Some(pipeline) = &self.pipeline {

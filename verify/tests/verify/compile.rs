@@ -182,3 +182,14 @@ fn the_kernel_knows_the_runtime_as_it_is() {
         [0, 2]
     );
 }
+
+#[test]
+fn recursion_is_proved_as_far_as_it_is_unfolded() {
+    let program = "../corpus/bench/percolation.rx";
+    let passes = "mem2reg,simplify-cfg,inline,dead-functions";
+    let run = rxverify(&["compile", "-O2", "--passes", passes, program, "--json"]);
+    let is_there = run.results().iter().any(|it| it["name"] == "Sets.find");
+    assert!(run.status == 0 && is_there, "{}", run.stdout);
+    let run = rxverify(&["compile", "--passes", passes, program]);
+    assert!(run.status == 2 && run.stderr.contains("give -O2"), "{}", run.stderr);
+}

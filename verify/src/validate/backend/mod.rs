@@ -37,7 +37,7 @@ pub(crate) struct Executable {
 
 impl Executable {
     pub fn new(sample: &Sample, is_optimized: bool, rules: &RuleSet) -> anyhow::Result<Executable> {
-        let pipeline = if is_optimized { Pipeline::standard() } else { Pipeline::none() };
+        let pipeline = if is_optimized { sample.pipeline() } else { Pipeline::none() };
         let context = &mut Context::new(sample.target, rules);
         let module = match &sample.code.0 {
             Form::Source(program) => pipeline.run(program, context, &mut ())?,
