@@ -26,6 +26,7 @@ pub struct Summary {
 
 #[derive(Clone, Deserialize)]
 pub struct Finding {
+    pub kind: String,
     pub culprit: String,
     pub engine: String,
     pub reduced: PathBuf,
@@ -110,6 +111,10 @@ impl Commands {
 
     /// Whether the validator proves the executable that a finding of the last campaign shows wrong.
     pub fn proves(&self, mutant: &Mutant, finding: &Finding) -> Result<bool> {
+        // The compiler's own checks also object to code that happens to be right.
+        if !["wrong-output", "trap", "hang"].contains(&finding.kind.as_str()) {
+            return Ok(false);
+        }
         let case = Path::new("out").join(&finding.reduced);
         Ok(self.verify(mutant, &case, finding.engine != UNOPTIMIZED)? == Some(0))
     }

@@ -113,7 +113,7 @@ impl fmt::Display for Table {
         )?;
         writeln!(
             f,
-            "{} of the caught ones are in the back end, and the validator proves {} of their findings",
+            "{} of the caught ones are in the back end, and the validator proves {} of their wrong executables",
             self.caught().filter(|it| it.0.is_in_back_end()).count(),
             self.false_proofs(),
         )?;
