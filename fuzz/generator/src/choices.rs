@@ -153,3 +153,8 @@ pub(crate) fn seeded_bytes(seed: u64, index: u64, length: usize) -> Vec<u8> {
     }
     bytes
 }
+
+/// The same in every build, unlike the hashers of the standard library.
+pub(crate) fn hash(text: &str) -> u64 {
+    scramble(text.bytes().fold(0, |hash: u64, byte| hash.wrapping_mul(257) ^ u64::from(byte)))
+}

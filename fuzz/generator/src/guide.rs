@@ -1,7 +1,7 @@
 //! Feedback: keeps the programs on which a pass or a rule fired, or only just declined, so that
 //! their mutants probe the conditions that it relies on.
 
-use crate::choices::{Choices, scramble};
+use crate::choices::{Choices, hash, scramble};
 use rxc::context::{Action, Step};
 use rxc::rules::{RuleId, RuleSet};
 use serde::{Deserialize, Serialize};
@@ -60,15 +60,27 @@ impl Focus {
                 others.insert(kind(&step));
             }
         }
-        for (&own, count) in &signal.counts {
-            let partners = others.iter().copied().chain([count.ilog2()]);
-            signal.features.extend(partners.map(|other| own.rotate_left(9) ^ other));
-        }
-        signal
+        signal.beside(&others)
     }
 }
 
 impl Signal {
+    /// What another compiler did, from its remarks. Those with the same text are of one kind.
+    pub fn of_remarks<'a>(remarks: impl Iterator<Item = &'a str>) -> Signal {
+        let mut signal = Signal::default();
+        remarks.for_each(|it| *signal.counts.entry(hash(it) as Kind).or_default() += 1);
+        let kinds = signal.counts.keys().copied().collect();
+        signal.beside(&kinds)
+    }
+
+    fn beside(mut self, others: &BTreeSet<Kind>) -> Signal {
+        for (&own, count) in &self.counts {
+            let partners = others.iter().copied().chain([count.ilog2()]);
+            self.features.extend(partners.map(|other| own.rotate_left(9) ^ other));
+        }
+        self
+    }
+
     /// Whether the focus made any transformation.
     pub fn has_fired(&self) -> bool {
         !self.counts.is_empty()

@@ -12,7 +12,6 @@
 #![warn(missing_docs)]
 
 mod build;
-mod c;
 mod cases;
 mod choices;
 mod features;
@@ -23,6 +22,7 @@ mod numbers;
 mod ownership;
 mod print;
 mod program;
+mod render;
 mod rule_shapes;
 mod run;
 mod rust;
@@ -31,13 +31,13 @@ mod shapes;
 mod variants;
 
 pub use arbitrary::Unstructured;
-pub use c::to_c;
-pub use cases::{Case, Cases, is_ir, varied_inputs};
+pub use cases::{Case, Cases, Member, is_ir, varied_inputs};
 use choices::Choices;
 pub use features::{Feature, Features, Probe, Prohibition, Sample, UnknownFeature};
 use genome::Gene;
 pub use guide::{Focus, Guide, Kept, Signal};
 pub use program::{Invalid, Program};
+pub use render::{Language, Rendering, Style, render};
 pub use rule_shapes::{RuleShapes, rule_samples};
 pub use rust::to_rust;
 pub use settings::Settings;

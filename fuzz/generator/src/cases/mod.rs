@@ -4,11 +4,15 @@
 //! freely, and kept if the front end accepts it and an interpreter runs it to its end on some input.
 //! So programs come as near to a fault as they like, and no shape is ruled out for being unsafe.
 
+mod batch;
+mod drill;
 mod inputs;
 mod ir;
 mod kernel;
 mod source;
+mod swarm;
 
+pub use batch::Member;
 pub use inputs::varied_inputs;
 
 use crate::choices::Choices;
@@ -28,6 +32,8 @@ const MOST_STEPS: u64 = 2_000_000;
 /// How many edits are tried for one that leaves a program that runs.
 const ATTEMPTS: u32 = 12;
 
+const COMPARISONS: [&str; 6] = ["<", "<=", ">", ">=", "==", "!="];
+
 /// A program in Rx or IR that ends without a fault on its first input.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Case {
@@ -44,7 +50,7 @@ pub struct Case {
 /// Where new cases and mutants come from.
 #[derive(Clone, Copy)]
 pub struct Cases<'a> {
-    /// The edition and the rule shapes count, and the rest does not.
+    /// The edition and the rule shapes count, and for programs of the builder the features.
     pub settings: &'a Settings,
     /// Programs to mutate, and to take functions from.
     pub seeds: &'a [Case],
@@ -65,6 +71,26 @@ impl Cases<'_> {
         let choose = &mut Choices::seeded(seed);
         loop {
             if let Some(case) = self.attempt(choose, target) {
+                return case;
+            }
+        }
+    }
+
+    /// A case in Rx for an optimizer that has long got the plain things right: mostly a drill, or a
+    /// near miss of one.
+    pub fn draw_for_optimizer(&self, seed: u64, target: Target) -> Case {
+        let choose = &mut Choices::seeded(seed);
+        loop {
+            let case = match choose.below(32) {
+                0 => Some(self.built(choose, target, 900)),
+                1 | 2 => Some(self.built(choose, target, 250)),
+                3..=5 => Some(self.kernel(choose, target)),
+                _ => drill::draw(choose, self.settings.edition, target).settled(STEPS),
+            };
+            let mutates = choose.chance(12);
+            let mutant =
+                |case| if mutates { self.mutant(choose, &case, false) } else { Some(case) };
+            if let Some(case) = case.and_then(mutant) {
                 return case;
             }
         }
@@ -94,7 +120,7 @@ impl Cases<'_> {
             }
             2 => {
                 let (parent, lowers) =
-                    (self.built(choose, target), self.with_ir && choose.chance(25));
+                    (self.built(choose, target, 250), self.with_ir && choose.chance(25));
                 self.mutant(choose, &parent, lowers)
             }
             4 => settled(ir::grow(choose, target, shapes)),
@@ -121,18 +147,23 @@ impl Cases<'_> {
     }
 
     /// A short program of the builder's, which knows more of the language than kernels do.
-    fn built(&self, choose: &mut Choices, target: Target) -> Case {
-        let features = crate::Features::all().without(crate::Feature::Stress);
+    /// Some have the code that never runs changed.
+    fn built(&self, choose: &mut Choices, target: Target, size: u32) -> Case {
+        let features = self.settings.features.without(crate::Feature::Stress);
         let settings =
-            Settings { size: 250, features, xlen: Some(target.xlen), ..self.settings.clone() };
-        let crate::Program { source, edition, input, .. } =
-            crate::generate_seeded(choose.bits() as u64, 0, &settings);
-        Case { source, edition, target, inputs: vec![input] }
+            Settings { size, features, xlen: Some(target.xlen), ..self.settings.clone() };
+        let program = crate::generate_seeded(choose.bits() as u64, 0, &settings);
+        let bytes = crate::choices::seeded_bytes(choose.bits() as u64, 0, 1024);
+        let variant = choose
+            .chance(30)
+            .then(|| program.dead_code_variant(&mut crate::Unstructured::new(&bytes)));
+        let crate::Program { source, edition, input, .. } = program;
+        Case { source: variant.flatten().unwrap_or(source), edition, target, inputs: vec![input] }
     }
 
     fn mutant(&self, choose: &mut Choices, parent: &Case, lowers: bool) -> Option<Case> {
         let mut inputs = vec![parent.inputs[0].clone()];
-        while inputs.len() < INPUTS {
+        while inputs.len() < INPUTS.max(parent.inputs.len()) {
             let model = choose.among(&parent.inputs)?;
             inputs.push(inputs::varied(choose, model));
         }
@@ -221,4 +252,8 @@ impl Case {
     fn settled(mut self, steps: u64) -> Option<Case> {
         self.settle(steps).map(|_| self)
     }
+}
+
+fn list(items: impl IntoIterator<Item = String>) -> String {
+    items.into_iter().collect::<Vec<_>>().join(", ")
 }

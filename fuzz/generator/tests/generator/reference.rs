@@ -7,7 +7,7 @@ use rxgen::{Features, Program, Settings};
 
 const BOTH_WIDTHS: [Xlen; 2] = [Xlen::X32, Xlen::X64];
 
-fn from_environment(name: &str, default: u64) -> u64 {
+pub fn from_environment(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |text| text.parse().expect("a number"))
 }
 

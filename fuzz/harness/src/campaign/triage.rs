@@ -4,9 +4,11 @@ use super::Runner;
 use crate::cases::Case;
 use crate::draw::Recipe;
 use crate::findings::{Finding, Marks};
+use crate::host::Shell;
 use crate::reduce::{Diagnosis, diagnose};
 use crate::shrink_ir::shrink_ir;
-use crate::trial::{Failure, GENERATED_STEPS, Kind, Trial};
+use crate::subjects::Inquest;
+use crate::trial::{Engine, Failure, GENERATED_STEPS, Kind, Trial};
 use anyhow::Result;
 use rxc::target::Target;
 use std::time::{Duration, Instant};
@@ -114,9 +116,19 @@ impl Runner<'_> {
         diagnosis: &Diagnosis,
     ) -> Result<()> {
         if self.summary.findings.get(&finding.id).is_none() {
-            let Diagnosis { reduced, evidence, .. } = diagnosis;
-            let in_c = self.pool.setup.subject.as_ref().and_then(|it| it.c_form(&reduced.trial));
-            finding.write_folder(&self.folder.path, original, (&reduced.trial, in_c), evidence)?;
+            let Diagnosis { reduced, evidence, failure } = diagnosis;
+            let subject =
+                self.pool.setup.subject.as_ref().filter(|_| failure.engine == Engine::Subject);
+            let inquest =
+                subject.map(|it| Inquest::new(it, &reduced.trial, failure, Shell::default()));
+            let exhibits =
+                inquest.map(|it| it.exhibits(&finding.culprit)).transpose()?.unwrap_or_default();
+            finding.write_folder(
+                &self.folder.path,
+                original,
+                (&reduced.trial, exhibits),
+                evidence,
+            )?;
             self.progress.announce(&finding);
         }
         self.summary.findings.enter(finding);

@@ -6,7 +6,7 @@ mod replay;
 pub(crate) use destination::Destination;
 pub(crate) use replay::replay;
 
-use crate::host::Files;
+use crate::host::{Files, quote};
 use crate::trial::{Engine, Expect, Trial};
 use anyhow::{Context, Result, bail};
 use rxc::Edition;
@@ -23,6 +23,8 @@ pub(crate) struct Case {
     pub edition: Edition,
     pub target: Option<Target>,
     pub passes: Option<Vec<String>>,
+    pub flags: Option<Vec<String>>,
+    pub choices: Option<Vec<String>>,
 }
 
 impl Case {
@@ -73,8 +75,12 @@ impl Case {
             (Some(Expect::Rejected), Some(output)) if output.is_empty() => Expect::Rejected,
             (_, output) => Expect::Runs { exit: output.as_ref().map(|_| 0), output },
         };
-        let mut case = Case { source, input, expect, edition, target: None, passes: None };
-        for setting in header(&case.source).unwrap_or_default().to_owned().split_whitespace() {
+        let (target, passes, flags, choices) = Default::default();
+        let mut case = Case { source, input, expect, edition, target, passes, flags, choices };
+        let settings = shlex::split(header(&case.source).unwrap_or_default());
+        for setting in
+            &settings.with_context(|| format!("{}:1: a quote is not closed", path.display()))?
+        {
             case.set(setting).with_context(|| format!("{}:1: `{setting}`", path.display()))?;
         }
         if rxgen::is_ir(&case.source) {
@@ -87,12 +93,13 @@ impl Case {
     }
 
     fn set(&mut self, setting: &str) -> Result<()> {
+        let list = |text: &str| Some(text.split_terminator(',').map(String::from).collect());
         match setting.split_once('=') {
             Some(("edition", edition)) => self.edition = edition.parse()?,
             Some(("target", isa)) => self.target = Some(isa.parse()?),
-            Some(("passes", names)) => {
-                self.passes = Some(names.split_terminator(',').map(String::from).collect());
-            }
+            Some(("passes", names)) => self.passes = list(names),
+            Some(("flags", flags)) => self.flags = list(flags),
+            Some(("choices", choices)) => self.choices = list(choices),
             Some(("exit", code)) => {
                 let code = code.parse::<i32>().context("expected a number")? as u8;
                 match &mut self.expect {
@@ -104,7 +111,9 @@ impl Case {
                 self.expect = expectation(what).context("expected `accept` or `reject`")?;
             }
             Some((destination::STAMP, _)) => {}
-            _ => bail!("the settings are edition=, target=, exit=, passes= and expect="),
+            _ => bail!(
+                "the settings are edition=, target=, exit=, passes=, flags=, choices= and expect="
+            ),
         }
         Ok(())
     }
@@ -115,6 +124,8 @@ impl Case {
             input: self.input.clone(),
             edition: self.edition,
             passes: self.passes.clone(),
+            flags: self.flags.clone(),
+            choices: self.choices.clone(),
             thorough: true,
             engines: engines.to_vec(),
             steps: rxc::interp::Limits::default().steps,
@@ -161,9 +172,24 @@ impl Case {
         let edition =
             (self.edition != Edition::default()).then(|| format!("edition={}", self.edition));
         let target = self.target.map(|target| format!("target={target}"));
-        let passes = self.passes.as_ref().map(|names| format!("passes={}", names.join(",")));
-        let settings: Vec<String> =
-            [edition, target, passes, expectation, setting].into_iter().flatten().collect();
+        let list = |key: &str, items: &Option<Vec<String>>| {
+            let text = items.as_ref()?.join(",");
+            Some(format!(
+                "{key}={}",
+                if text.contains([' ', '\'', '"', '\\']) { quote(&text) } else { text }
+            ))
+        };
+        let lists = [
+            list("passes", &self.passes),
+            list("flags", &self.flags),
+            list("choices", &self.choices),
+        ];
+        let settings: Vec<String> = [edition, target]
+            .into_iter()
+            .chain(lists)
+            .chain([expectation, setting])
+            .flatten()
+            .collect();
         let body = match header(&self.source) {
             Some(_) => self.source.split_once('\n').map_or("", |(_, body)| body),
             None => &self.source,
@@ -187,6 +213,8 @@ impl From<&Trial> for Case {
             edition: trial.edition,
             target: Some(trial.target),
             passes: trial.passes.clone(),
+            flags: trial.flags.clone(),
+            choices: trial.choices.clone(),
         }
     }
 }

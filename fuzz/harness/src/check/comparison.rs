@@ -175,7 +175,7 @@ impl Comparison<'_> {
         let Comparison { checker, compiler: Compiler { trial, announcer, .. }, truth, .. } = *self;
         let Some(subject) = checker.subject else { return Ok(None) };
         announcer.enter(Engine::Subject, "subject", false);
-        Ok(Some(subject.answer(trial, &truth.answer, &checker.shell)?))
+        Ok(Some(subject.answer(trial, &truth.answer, &checker.shell, &mut self.notes.remarks)?))
     }
 
     fn skip(&mut self, reason: &str) -> Option<Judged> {

@@ -59,7 +59,7 @@ impl Fuzzed {
 }
 
 /// Zero if the lexer fails. Of IR, the words.
-fn count_tokens(source: &str) -> u64 {
+pub(crate) fn count_tokens(source: &str) -> u64 {
     if rxgen::is_ir(source) {
         return source.split_ascii_whitespace().count() as u64;
     }

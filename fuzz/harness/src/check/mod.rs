@@ -6,7 +6,7 @@ mod fuzzed;
 mod tally;
 mod text;
 
-pub(crate) use fuzzed::Fuzzed;
+pub(crate) use fuzzed::{Fuzzed, count_tokens};
 pub(crate) use tally::Tally;
 pub(crate) use text::Reading;
 
@@ -17,7 +17,7 @@ use crate::engines::{
 use crate::host::Shell;
 use crate::subjects::Subject;
 use crate::trial::{
-    Answer, Checked, Engine, Evidence, Expect, Failure, Kind, Symptom, Trial, Verdict,
+    Answer, Checked, Engine, Evidence, Expect, Failure, Kind, Remark, Symptom, Trial, Verdict,
 };
 use anyhow::Result;
 use comparison::{Comparison, Products};
@@ -43,6 +43,7 @@ struct Notes {
     skipped: Vec<String>,
     activity: Activity,
     suspect: Option<(Vec<u8>, Expect)>,
+    remarks: Vec<Remark>,
 }
 
 impl Notes {
@@ -168,8 +169,8 @@ fn conclude(ending: Result<(), Halt>, notes: Notes) -> Result<Checked> {
         Err(Halt::Unfit(reason)) => Verdict::Unfit(reason),
         Err(Halt::Error(error)) => return Err(error),
     };
-    let Notes { skipped, evidence, suspect, .. } = notes;
-    Ok(Checked { verdict, skipped, evidence: evidence.unwrap_or_default(), suspect })
+    let Notes { skipped, evidence, suspect, remarks, .. } = notes;
+    Ok(Checked { verdict, skipped, evidence: evidence.unwrap_or_default(), suspect, remarks })
 }
 
 /// The reference interpreter's answer, once it agrees with what is known of the program.

@@ -7,7 +7,7 @@ use crate::draw::trial_of;
 use crate::host::{Files, note};
 use anyhow::{Context, Result, anyhow};
 use rxc::target::Target;
-use rxgen::{Features, Settings};
+use rxgen::{Features, Language, Settings, Style};
 
 pub(super) fn generate(Gen { count, out, rust, c, programs, language }: &Gen) -> Result<()> {
     let rules = language.setup()?.rule_set()?;
@@ -22,17 +22,15 @@ pub(super) fn generate(Gen { count, out, rust, c, programs, language }: &Gen) ->
         let (program, path) = (rxgen::generate_seeded(seed, index, &settings), path_of(index));
         let case = Case::from(&trial_of(&program, Target::RV64IM));
         let mut files = Case { target: language.target, ..case }.files(&path);
-        if *rust {
-            let text = rxgen::to_rust(&program.source, edition).map_err(|_| {
-                anyhow!("program {index} does not parse; generate it without --rust")
-            })?;
-            files.add(path.with_extension("rs"), text);
-        }
-        if *c {
+        for (_, rendered) in
+            [(rust, Language::Rust), (c, Language::C)].into_iter().filter(|it| *it.0)
+        {
             let xlen = language.target.unwrap_or(edition.default_target()).xlen;
-            let checked = rxc::analyze_as(&program.source, edition, xlen)
-                .map_err(|_| anyhow!("program {index} is rejected; generate it without --c"))?;
-            files.add(path.with_extension("c"), rxgen::to_c(&checked, Some(&program.input)));
+            let checked = rxc::analyze_as(&program.source, edition, xlen).map_err(|_| {
+                anyhow!("program {index} is rejected; generate it without --rust and --c")
+            })?;
+            let rendering = rxgen::render(&checked, rendered, Style::Free(&program.input));
+            files.add(path.with_extension(rendered.extension()), rendering.text);
         }
         Ok(files)
     };

@@ -39,7 +39,11 @@ pub(super) fn reduce(arguments: &Reduce, additions: &Additions) -> Result<()> {
             // A failure of the reference interpreter leaves nothing else to limit a candidate's steps.
             let steps =
                 if failure.engine == Engine::Reference { GENERATED_STEPS } else { trial.steps };
-            let trial = Trial { steps, portable: pool.setup.subject.is_some(), ..trial };
+            let trial = Trial {
+                steps,
+                portable: pool.setup.subject.as_ref().is_some_and(|it| !it.takes_batches()),
+                ..trial
+            };
             let smaller = shrink_ir(&pool, &trial, &failure, patience, deadline)?;
             let Diagnosis { reduced, .. } = match failure.engine {
                 Engine::Subject => pursue(&pool, &trial, &failure, patience, deadline)?,

@@ -57,9 +57,11 @@ pub(crate) fn case_of(trial: &Trial) -> Case {
 impl Plan {
     /// Only the builder keeps to a size, to some features, or to what other compilers owe.
     fn allows_any_program(&self) -> bool {
-        !self.is_portable()
-            && self.size == Settings::default().size
-            && self.features == Features::all().within(self.edition)
+        !self.is_portable() && self.allows_all_of(Features::all())
+    }
+
+    pub fn allows_all_of(&self, features: Features) -> bool {
+        self.size == Settings::default().size && self.features == features.within(self.edition)
     }
 }
 

@@ -11,14 +11,16 @@ use std::fs;
 use std::path::Path;
 
 const ANSWERS_FILE: &str = "answers.json";
-const NAMES: [&str; 13] = [
+const NAMES: [&str; 15] = [
     "README.txt",
     ANSWERS_FILE,
     "original.rx",
     "original.in",
     "original.out",
     "reduced.rx",
-    "reduced.c",
+    "program.c",
+    "program.rs",
+    "report.txt",
     "reduced.in",
     "reduced.out",
     "before.ir",
@@ -51,13 +53,13 @@ impl Finding {
         &self,
         out: &Path,
         original: &Trial,
-        (reduced, in_c): (&Trial, Option<String>),
+        (reduced, exhibits): (&Trial, Vec<(String, String)>),
         evidence: &Evidence,
     ) -> Result<()> {
         let folder = out.join(Finding::folder_of(&self.id));
         let mut files = Case::from(original).files(&folder.join("original.rx"));
         files.append(Case::from(reduced).files(&folder.join("reduced.rx")));
-        in_c.into_iter().for_each(|it| files.add(folder.join("reduced.c"), it));
+        exhibits.into_iter().for_each(|(name, text)| files.add(folder.join(name), text));
         let answers = serde_json::to_string_pretty(&show(evidence, reduced.edition))?;
         files.add(folder.join(ANSWERS_FILE), answers);
         for (stem, listing) in [("before", &evidence.before), ("after", &evidence.after)] {

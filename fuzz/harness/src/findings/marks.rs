@@ -16,6 +16,9 @@ pub(crate) struct Marks {
     pub wrong: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rate: Option<Rate>,
+    /// The level and the other flags that the reduced program needs.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub flags: Vec<String>,
     /// The patterns of later programs that were taken for the same bug.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub other_constructs: Vec<Pattern>,

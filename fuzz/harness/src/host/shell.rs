@@ -47,6 +47,8 @@ pub(crate) struct Finished {
     pub output: Vec<u8>,
     /// The start and the end of its standard error.
     pub errors: String,
+    /// The lines of that in which gcc or clang says what it has optimized. They are not in `errors`.
+    pub remarks: Vec<String>,
 }
 
 impl Shell {
@@ -157,7 +159,17 @@ impl Scratch<'_> {
         if !matches!(ending, Ending::Status(_)) {
             output.truncate(4096);
         }
-        Ok(Finished { ending, output, errors: both_ends(fs::read(stderr)?.trim_ascii()) })
+        let errors = String::from_utf8_lossy(&fs::read(stderr)?).into_owned();
+        let is_remark = |line: &&str| line.contains(": optimized: ") || line.contains(": remark: ");
+        let (remarks, errors): (Vec<&str>, Vec<&str>) =
+            errors.split_inclusive('\n').partition(is_remark);
+        let remarks = remarks.into_iter().map(String::from).collect();
+        Ok(Finished {
+            ending,
+            output,
+            errors: both_ends(errors.concat().as_bytes().trim_ascii()),
+            remarks,
+        })
     }
 }
 

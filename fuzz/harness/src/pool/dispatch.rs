@@ -5,6 +5,7 @@ use super::usage::Usage;
 use super::{Interrupted, Reply, Request, Setup};
 use crate::check::{Fuzzed, Reading, Tally};
 use crate::draw::{Aim, Drawn, Recipe};
+use crate::host::Shell;
 use crate::trial::{Checked, Expect, Kind, Trial, Verdict};
 use anyhow::{Result, bail};
 use rxc::target::Target;
@@ -61,6 +62,11 @@ impl Pool {
     /// Fails once Ctrl-C or SIGTERM has come.
     pub fn heed_interruption(&self) -> Result<()> {
         if self.is_interrupted() { bail!(Interrupted) } else { Ok(()) }
+    }
+
+    /// For commands of this process, which Ctrl-C and SIGTERM end.
+    pub fn shell(&self) -> Shell {
+        Shell::new(self.interrupted.clone())
     }
 
     pub fn is_interrupted(&self) -> bool {

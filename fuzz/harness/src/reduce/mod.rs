@@ -18,6 +18,7 @@ mod forms;
 mod items;
 mod portability;
 mod pursuit;
+mod settings;
 mod specimen;
 mod statements;
 mod text;
@@ -28,6 +29,7 @@ pub(crate) use diagnosis::{Diagnosis, diagnose};
 pub(crate) use excision::excise;
 pub(crate) use forms::{Detail, Forms, Pattern, Uses};
 pub(crate) use pursuit::{Memory, Pursuit, Rate, pursue};
+pub(crate) use settings::fewest_flags;
 pub(crate) use text::reduce_text;
 
 use crate::pool::{Interrupted, Pool};
@@ -36,7 +38,6 @@ use anyhow::Result;
 use portability::Portability;
 use rustc_hash::FxHashSet;
 use rxc::interp::{Limits, run_tree};
-use rxc::target::Target;
 use specimen::{Candidate, Specimen};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -156,12 +157,20 @@ impl Search<'_> {
             return Ok(false);
         }
         self.simplify_settings()?;
-        match Specimen::study(&self.best, &self.failure) {
-            Some(specimen) => self.shrink_tree(specimen)?,
-            None => self.shrink_lines()?,
+        self.shrink()?;
+        if self.drop_choices()? {
+            self.shrink()?;
+            self.drop_choices()?;
         }
         self.simplify_settings()?;
         Ok(true)
+    }
+
+    fn shrink(&mut self) -> Result<()> {
+        match Specimen::study(&self.best, &self.failure) {
+            Some(specimen) => self.shrink_tree(specimen),
+            None => self.shrink_lines(),
+        }
     }
 
     /// When our own front end is wrong, only rustc can say what a candidate should do.
@@ -173,27 +182,6 @@ impl Search<'_> {
         self.best.engines = vec![Engine::Rustc];
         let failure = self.pool.check(&self.best)?.verdict.into_failure();
         Ok(failure.map(|failure| self.failure = failure).is_some())
-    }
-
-    /// Prefers the standard pipeline and the default ISA, or else the fewest passes.
-    fn simplify_settings(&mut self) -> Result<()> {
-        if self.failure.engine == Engine::Subject {
-            return Ok(());
-        }
-        if self.best.passes.is_some() {
-            self.attempt(Trial { passes: None, ..self.best.clone() })?;
-        }
-        for target in [Target::RV64IM, Target::RV32IM] {
-            if self.best.target == target || self.attempt(Trial { target, ..self.best.clone() })? {
-                break;
-            }
-        }
-        for position in (0..self.best.passes.as_ref().map_or(0, Vec::len)).rev() {
-            let mut trial = self.best.clone();
-            trial.passes.iter_mut().for_each(|passes| drop(passes.remove(position)));
-            self.attempt(trial)?;
-        }
-        Ok(())
     }
 
     fn shrink_tree(&mut self, mut specimen: Specimen) -> Result<()> {

@@ -36,8 +36,8 @@ impl fmt::Display for Rate {
     }
 }
 
-/// A source, its input, and whom they were given to.
-type Question = (String, Vec<u8>, Asked);
+/// A source, its input, whom they were given to, and with which flags and choices.
+type Question = (String, Vec<u8>, Asked, [Option<Vec<String>>; 2]);
 
 /// What pursuits on one subject share.
 #[derive(Default)]
@@ -178,7 +178,8 @@ impl Pursuit<'_> {
 
     fn remembered(&self, candidate: &Trial) -> Result<bool> {
         const MOST_BYTES: usize = 400;
-        let key = (candidate.source.clone(), candidate.input.clone(), candidate.asked);
+        let Trial { source, input, asked, flags, choices, .. } = candidate.clone();
+        let key = (source, input, asked, [flags, choices]);
         let verdicts =
             || self.memory.verdicts.lock().expect("no thread panics while it holds them");
         let known = verdicts().get(&key).cloned();

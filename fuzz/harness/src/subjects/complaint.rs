@@ -129,8 +129,27 @@ fn without_assembly(errors: &str) -> String {
     lines[start..].join("\n")
 }
 
-/// The place and message of a Rust panic or a failed assertion of C.
+/// The place and message of a Rust panic, a failed assertion of C, or a crash of gcc, rustc or LLVM.
 fn place_of_crash(errors: &str) -> Option<String> {
+    let rest_of = |mark| errors.split_once(mark).and_then(|it| it.1.lines().next());
+    if let Some(message) = rest_of("internal compiler error: ") {
+        let pass = rest_of(" pass: ").map_or(String::new(), |it| format!(", during {it}"));
+        return Some(match message.split_once(", at ") {
+            Some((what, place)) => format!("{place} {what}"),
+            None => format!("{message}{pass}"),
+        });
+    }
+    if let Some(message) = rest_of("error in backend: ").or(rest_of("LLVM ERROR: ")) {
+        return Some(format!("LLVM: {}", message.split([':', '=']).next()?));
+    }
+    if errors.contains("Stack dump:") {
+        let passes =
+            errors.rsplit_once("Running pass ").and_then(|it| it.1.split(['\'', '"']).nth(1));
+        return Some(format!(
+            "LLVM: {}",
+            passes.and_then(|it| it.split('<').next()).unwrap_or("the optimizer")
+        ));
+    }
     if let Some((_, panic)) = errors.split_once(" panicked at ") {
         let lines = if panic.lines().next()?.ends_with(':') { 2 } else { 1 };
         return Some(panic.lines().take(lines).collect::<Vec<_>>().join(" "));
@@ -199,8 +218,12 @@ mod tests {
 
     fn told(status: i32, errors: &str) -> (Kind, String) {
         let source = "fn main() { let total: i32 = 1; }";
-        let finished =
-            Finished { ending: Ending::Status(status), output: Vec::new(), errors: errors.into() };
+        let finished = Finished {
+            ending: Ending::Status(status),
+            output: Vec::new(),
+            errors: errors.into(),
+            remarks: Vec::new(),
+        };
         let symptom = of_compiler(finished, source, false).unwrap_err();
         (symptom.kind, symptom.gist(source))
     }
@@ -237,6 +260,16 @@ mod tests {
                 134,
                 "cc: /src/ir.cpp:12: void f(): Assertion `p' failed.",
                 "at ir.cpp:12: a failed assertion",
+            ),
+            (
+                1,
+                "during RTL pass: ira\na.c:9:1: internal compiler error: in total, at cse.cc:71\n0x7f main",
+                "at cse.cc:71 in _",
+            ),
+            (
+                1,
+                "Stack dump:\n3.\tRunning pass 'Machine Sink' on function '@f'",
+                "at LLVM: Machine Sink",
             ),
         ] {
             assert_eq!(told(status, errors), (Kind::CompilerCrash, gist.into()));

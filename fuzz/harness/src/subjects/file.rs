@@ -1,6 +1,6 @@
 //! Reading a subject file.
 
-use super::Subject;
+use super::{Optimizer, Subject};
 use anyhow::{Context, Result, bail, ensure};
 use rxc::Edition;
 use rxgen::Features;
@@ -27,6 +27,15 @@ struct SubjectFile {
     compile_timeout: Option<toml::Value>,
     run_timeout: Option<toml::Value>,
     memory_limit: Option<NonZero<u32>>,
+    batch: Option<NonZero<u16>>,
+    #[serde(default)]
+    levels: Vec<String>,
+    #[serde(default)]
+    flags: Vec<String>,
+    version: Option<String>,
+    passes: Option<String>,
+    #[serde(default)]
+    witnesses: Vec<String>,
 }
 
 impl Subject {
@@ -47,7 +56,12 @@ impl Subject {
         for name in &file.without {
             features = features.without(name.parse()?);
         }
+        let SubjectFile { levels, flags, version, passes, witnesses, .. } = file;
+        let batch = file.batch.map_or(0, u16::from);
+        let optimizer = Optimizer { batch, levels, flags, version, passes, witnesses };
+        optimizer.check(file.compile.as_deref().unwrap_or_default())?;
         Ok(Subject {
+            optimizer,
             path: path.to_owned(),
             edition,
             reimu_runtime: None,

@@ -120,6 +120,7 @@ impl Subject {
             reimu_runtime: Some(config.build(home)?),
             reimu: [ASSEMBLY_NAME, RUNTIME_NAME].map(String::from).into(),
             memory_mib: None,
+            optimizer: Default::default(),
             name: String::new(),
             rivals: Vec::new(),
         };

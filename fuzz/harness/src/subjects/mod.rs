@@ -2,14 +2,19 @@
 
 mod checkout;
 mod complaint;
+mod dossier;
 mod file;
 mod judge;
+mod optimizer;
 mod placeholders;
 mod reimu;
 mod steps;
 
+pub(crate) use dossier::Inquest;
+pub(crate) use optimizer::Optimizer;
+
 use crate::host::{Shell, as_text, quote};
-use crate::trial::{Answer, Engine, Kind, Symptom, Trial};
+use crate::trial::{Answer, Engine, Kind, Remark, Symptom, Trial};
 use anyhow::{Context, Result, ensure};
 use rxc::Edition;
 use rxc::target::Target;
@@ -47,6 +52,8 @@ pub(crate) struct Subject {
     memory_mib: Option<u32>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     quick_link: Option<String>,
+    #[serde(default, skip_serializing_if = "Optimizer::is_unset")]
+    pub optimizer: Optimizer,
     /// Empty unless there are several.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub name: String,
@@ -115,6 +122,16 @@ impl Subject {
         std::iter::once(self).chain(&self.rivals)
     }
 
+    /// The one that a trial asks, or else the first.
+    pub fn asked_by(&self, trial: &Trial) -> &Subject {
+        self.all().nth(trial.asked.subject.unwrap_or(0)).unwrap_or(self)
+    }
+
+    /// Whether it is known to get the language right, and takes many programs at once.
+    pub fn takes_batches(&self) -> bool {
+        self.all().all(|it| it.optimizer.batch > 0)
+    }
+
     pub fn has_quick_link(&self) -> bool {
         self.all().any(|it| it.quick_link.is_some())
     }
@@ -151,10 +168,11 @@ impl Subject {
         trial: &Trial,
         truth: &Answer,
         shell: &Shell,
+        remarks: &mut Vec<Remark>,
     ) -> Result<(Answer, Result<(), Symptom>)> {
         let mut wrong = None;
         let agreement = self.ask_each(trial, |one| {
-            let answer = one.own_answer(trial, truth, shell)?;
+            let answer = one.own_answer(trial, truth, shell, remarks)?;
             let agreement = Engine::Subject.compare(&answer, truth, trial.edition);
             wrong = wrong.take().or(agreement.is_err().then_some(answer));
             Ok(agreement)
@@ -201,7 +219,7 @@ impl Subject {
             .enumerate()
             .filter(|it| trial.asked.subject.is_none_or(|asked| asked == it.0))
         {
-            if let Err(symptom) = ask(one)? {
+            if let Err(symptom) = one.at_each_setting(trial, &mut ask)? {
                 first = first.and(Err(symptom));
                 names.extend(Some(&*one.name).filter(|name| !name.is_empty()));
             }
@@ -217,7 +235,7 @@ impl Subject {
         let probe = Probe::trivial(self.edition);
         let truth = Answer::exited(probe.output, probe.exit_code);
         let trial = Trial::of_probe(probe, Engine::Subject, self.edition, self.target);
-        let answer = self.own_answer(&trial, &truth, &Shell::default())?;
+        let answer = self.own_answer(&trial, &truth, &Shell::default(), &mut Vec::new())?;
         Ok(Engine::Subject.compare(&answer, &truth, self.edition))
     }
 

@@ -4,6 +4,7 @@ use crate::host::{Scratch, quote};
 use crate::trial::Trial;
 use anyhow::Result;
 use rxc::target::Target;
+use rxgen::{Language, Rendering, Style};
 use std::ffi::OsStr;
 use std::path::Path;
 
@@ -19,12 +20,21 @@ const SUPPLIED: [Supplied; 5] = [
     Supplied {
         placeholder: "{rust}",
         name: "program.rs",
-        // What does not parse as Rx is left for rustc to refuse.
-        text: |trial, _| {
-            rxgen::to_rust(&trial.source, trial.edition).unwrap_or_else(|_| trial.source.clone())
+        // A mistake has no typed tree, and is left for the compiler to refuse.
+        text: |trial, target| match rendering(trial, target, Language::Rust) {
+            Some(rendering) => rendering.text,
+            None => rxgen::to_rust(&trial.source, trial.edition)
+                .unwrap_or_else(|_| trial.source.clone()),
         },
     },
-    Supplied { placeholder: "{c}", name: "program.c", text: in_c },
+    Supplied {
+        placeholder: "{c}",
+        name: "program.c",
+        text: |trial, target| {
+            rendering(trial, target, Language::C)
+                .map_or("#error this is no Rx program\n".into(), |it| it.text)
+        },
+    },
     Supplied {
         placeholder: "{runtime.s}",
         name: "supplied-runtime.s",
@@ -37,18 +47,23 @@ const SUPPLIED: [Supplied; 5] = [
     },
 ];
 
-fn in_c(trial: &Trial, target: Target) -> String {
-    match rxc::analyze_as(&trial.source, trial.edition, target.xlen) {
-        Ok(program) => rxgen::to_c(&program, Some(&trial.input)),
-        Err(_) => "#error this is no Rx program\n".to_owned(),
-    }
+fn rendering(trial: &Trial, target: Target, language: Language) -> Option<Rendering> {
+    let program = rxc::analyze_as(&trial.source, trial.edition, target.xlen).ok()?;
+    let style = match &trial.choices {
+        Some(choices) => Style::Only(&trial.input, choices),
+        None => Style::Free(&trial.input),
+    };
+    Some(rxgen::render(&program, language, style))
 }
 
 impl super::Subject {
-    /// The C that it is given for a trial, if it takes C.
-    pub fn c_form(&self, trial: &Trial) -> Option<String> {
-        let mut commands = self.check.iter().chain(&self.compile);
-        commands.any(|it| it.contains("{c}")).then(|| in_c(trial, self.target_for(trial)))
+    /// What it is given for a trial, if that is not Rx.
+    pub fn rendering(&self, trial: &Trial) -> Option<(Language, Rendering)> {
+        let takes =
+            |placeholder| self.check.iter().chain(&self.compile).any(|it| it.contains(placeholder));
+        let languages = [("{c}", Language::C), ("{rust}", Language::Rust)];
+        let (_, language) = languages.into_iter().find(|it| takes(it.0))?;
+        Some((language, rendering(trial, self.target_for(trial), language)?))
     }
 }
 
@@ -70,7 +85,7 @@ pub(super) fn fill_in(
 }
 
 /// In one pass, so that a path that looks like a placeholder stays as it is.
-fn substitute(command: &str, folder: &Path) -> String {
+pub(super) fn substitute(command: &str, folder: &Path) -> String {
     let mut values = vec![("{exe}", folder.join("program")), ("{tmp}", folder.to_owned())];
     values.extend(SUPPLIED.map(|file| (file.placeholder, folder.join(file.name))));
     let (mut script, mut rest) = (String::new(), command);

@@ -1,10 +1,11 @@
 //! Taking one program through one subject's commands.
 
 use super::judge::RUNTIME_NAME;
+use super::optimizer::locate;
 use super::placeholders::{fill_in, is_supplied};
 use super::{DEFAULT_MEMORY_MIB, Subject, complaint, reimu};
 use crate::host::{Finished, Scratch, Shell};
-use crate::trial::{Answer, Kind, Step, Symptom, Trial};
+use crate::trial::{Answer, Kind, Remark, Step, Symptom, Trial};
 use anyhow::Result;
 use rxgen::Feature;
 use std::fs;
@@ -13,7 +14,12 @@ use std::path::Path;
 impl Subject {
     pub(super) fn own_verdict(&self, trial: &Trial, shell: &Shell) -> Result<Result<(), Symptom>> {
         let command = self.check.as_ref().or(self.compile.as_ref());
-        self.translate(command.expect("a subject has one"), trial, &self.scratch(shell)?)
+        self.translate(
+            command.expect("a subject has one"),
+            trial,
+            &self.scratch(shell)?,
+            &mut Vec::new(),
+        )
     }
 
     /// Checks, compiles, links and runs. Of what it lacks or is not asked for, `truth` is its answer.
@@ -22,6 +28,7 @@ impl Subject {
         trial: &Trial,
         truth: &Answer,
         shell: &Shell,
+        remarks: &mut Vec<Remark>,
     ) -> Result<Answer> {
         // Otherwise a `check` that refuses everything would pass every test.
         if self.check.is_some()
@@ -31,7 +38,7 @@ impl Subject {
         }
         let Some(compile) = &self.compile else { return Ok(truth.clone()) };
         let scratch = self.scratch(shell)?;
-        if let Err(symptom) = self.translate(compile, trial, &scratch)? {
+        if let Err(symptom) = self.translate(compile, trial, &scratch, remarks)? {
             return Ok(symptom.into());
         }
         if self.has_written_nothing(&scratch)? {
@@ -60,7 +67,7 @@ impl Subject {
         Ok(scratch)
     }
 
-    fn home(&self) -> &Path {
+    pub(super) fn home(&self) -> &Path {
         self.path.parent().filter(|_| !self.path.is_dir()).unwrap_or(&self.path)
     }
 
@@ -69,6 +76,7 @@ impl Subject {
         command: &str,
         trial: &Trial,
         scratch: &Scratch,
+        remarks: &mut Vec<Remark>,
     ) -> Result<Result<(), Symptom>> {
         let script = fill_in(command, trial, self.target_for(trial), scratch)?;
         let (time, mib) =
@@ -80,6 +88,7 @@ impl Subject {
             time,
             u64::from(mib) << 20,
         )?;
+        remarks.extend(locate(&finished.remarks, &scratch.folder));
         Ok(complaint::of_compiler(finished, &trial.source, self.is_strict()))
     }
 

@@ -33,6 +33,12 @@ pub(crate) struct Trial {
     pub target: Target,
     /// The optimizing pipeline, if it is not the standard one.
     pub passes: Option<Vec<String>>,
+    /// A level and other flags of a subject. Without them, it is tried at each of its levels.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub flags: Option<Vec<String>>,
+    /// The only choices that a rendering may make, if it may not make all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub choices: Option<Vec<String>>,
     /// Whether to check the IR after every pass, and not just after the last.
     pub thorough: bool,
     /// Those to compare with the reference interpreter.
@@ -96,6 +102,8 @@ impl Trial {
             edition: Edition::default(),
             target,
             passes: None,
+            flags: None,
+            choices: None,
             thorough: false,
             engines: Engine::OWN.to_vec(),
             portable: false,
@@ -149,11 +157,22 @@ pub(crate) struct Checked {
     pub evidence: Evidence,
     /// One of the other inputs on which an engine was wrong, and the right answer to it.
     pub suspect: Option<(Vec<u8>, Expect)>,
+    pub remarks: Vec<Remark>,
+}
+
+/// What a subject says that it has optimized.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Remark {
+    /// The first line of the function, as it was rendered.
+    pub header: String,
+    /// Without names and numbers.
+    pub words: String,
 }
 
 impl From<Verdict> for Checked {
     fn from(verdict: Verdict) -> Checked {
-        Checked { verdict, skipped: Vec::new(), evidence: Evidence::default(), suspect: None }
+        let (skipped, evidence, suspect, remarks) = Default::default();
+        Checked { verdict, skipped, evidence, suspect, remarks }
     }
 }
 

@@ -1,6 +1,7 @@
 //! The loops of a kernel. Nothing makes sure that one ends, or that its counter is an index.
 
-use super::values::{COMPARISONS, cast};
+use super::COMPARISONS;
+use super::values::cast;
 use super::{Kernel, Ty, Typed};
 use rxc::syntax::ast::IntType;
 

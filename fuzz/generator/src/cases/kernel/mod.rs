@@ -9,7 +9,9 @@ mod loops;
 mod statements;
 mod values;
 
-use crate::choices::{Choices, scramble};
+use super::swarm::Swarm;
+use super::{COMPARISONS, list};
+use crate::choices::Choices;
 use rxc::Edition;
 use rxc::syntax::ast::IntType;
 use rxc::target::Xlen;
@@ -80,8 +82,7 @@ struct Kernel<'c, 'b> {
     choose: &'c mut Choices<'b>,
     edition: Edition,
     xlen: Xlen,
-    /// Decides which options are off in this program, and which are common.
-    swarm: u64,
+    swarm: Swarm,
     ints: [IntType; 2],
     array: Ty,
     fields: Vec<Ty>,
@@ -100,7 +101,7 @@ pub(super) fn draw(choose: &mut Choices, edition: Edition, xlen: Xlen) -> (Strin
     let mut kernel = Kernel {
         edition,
         xlen,
-        swarm: choose.bits() as u64,
+        swarm: Swarm::new(choose),
         ints: [choose.pick(&[I32, I32, I32, I32, U32, Usize, Isize]), choose.pick(&IntType::ALL)],
         array: Ty::Bool,
         fields: Vec::new(),
@@ -125,18 +126,12 @@ impl Body {
 }
 
 impl Kernel<'_, '_> {
-    /// One of some options, by weights that this program has skewed.
     fn option(&mut self, weights: &[u32]) -> usize {
-        let (swarm, table) = (self.swarm, weights.len() as u64);
-        let skewed =
-            weights.iter().zip(0..).map(|(weight, nth)| weight * skew(swarm ^ table << 8 ^ nth));
-        self.choose.weighted(skewed).unwrap_or(0)
+        self.swarm.option(self.choose, weights)
     }
 
-    /// Whether to do the thing of this name, at a rate that this program has skewed.
     fn indulges(&mut self, name: &str, percent: u32) -> bool {
-        let key = name.bytes().fold(self.swarm, |key, byte| key.rotate_left(7) ^ u64::from(byte));
-        self.choose.chance((percent * skew(key) / 4).min(70))
+        self.swarm.indulges(self.choose, name, percent)
     }
 
     fn name(&mut self, stem: char) -> String {
@@ -392,13 +387,4 @@ impl Kernel<'_, '_> {
             }
         }
     }
-}
-
-/// In quarters.
-fn skew(key: u64) -> u32 {
-    [0, 1, 4, 4, 4, 4, 4, 16][scramble(key) as usize % 8]
-}
-
-fn list(items: impl IntoIterator<Item = String>) -> String {
-    items.into_iter().collect::<Vec<_>>().join(", ")
 }

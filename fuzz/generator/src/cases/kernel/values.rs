@@ -1,10 +1,8 @@
 //! The places and expressions of a kernel.
 
-use super::{Kernel, Signature, Ty, Typed, list};
+use super::{COMPARISONS, Kernel, Signature, Ty, Typed, list};
 use crate::numbers;
 use rxc::syntax::ast::IntType;
-
-pub(super) const COMPARISONS: [&str; 6] = ["<", "<=", ">", ">=", "==", "!="];
 
 impl Kernel<'_, '_> {
     /// A place of type `ty`. Where that is an integer and not `exactly`, any integer will do.

@@ -57,6 +57,9 @@ impl Hunt<'_, '_> {
         if self.recognise(&mut self.state(), &mut suspect) {
             return Ok(());
         }
+        if self.subject.takes_batches() {
+            return self.examine_by_pass(suspect, self.deadline());
+        }
         if suspect.forms.is_none() {
             return self.report_mistake(suspect, None).map(drop);
         }
@@ -103,7 +106,7 @@ impl Hunt<'_, '_> {
         Ok(None)
     }
 
-    fn deadline(&self) -> Instant {
+    pub(super) fn deadline(&self) -> Instant {
         let longest = self.span.map_or(LONGEST_REDUCTION, |(start, end)| {
             (end - start).mul_f64(LARGEST_SHARE).max(40 * self.patience)
         });
@@ -179,7 +182,7 @@ impl Hunt<'_, '_> {
     }
 
     /// `None` for noise. After a signal, the suspect is kept as it is.
-    fn pursue(
+    pub(super) fn pursue(
         &self,
         Suspect { trial, failure, .. }: &Suspect,
         rounds: &[Round],
@@ -208,7 +211,7 @@ impl Hunt<'_, '_> {
     }
 
     /// Returns the id of the finding, which may be an earlier one.
-    fn file(
+    pub(super) fn file(
         &self,
         suspect: &Suspect,
         diagnosis: &Diagnosis,
@@ -225,6 +228,7 @@ impl Hunt<'_, '_> {
             signature: diagnosis.failure.symptom.signature.clone(),
             wrong,
             rate,
+            flags: diagnosis.reduced.trial.flags.clone().unwrap_or_default(),
             other_constructs: Vec::new(),
         };
         let mut state = self.state();
@@ -249,7 +253,7 @@ impl Hunt<'_, '_> {
     }
 
     fn name_of(&self, trial: &Trial) -> &str {
-        self.subject.all().nth(trial.asked.subject.unwrap_or(0)).map_or("", |it| &it.name)
+        &self.subject.asked_by(trial).name
     }
 
     /// The names of the subjects that fail on a program, if there are several.
@@ -266,7 +270,7 @@ impl Hunt<'_, '_> {
         Ok(wrong)
     }
 
-    fn is_first_of_its_kind(&self, suspect: &Suspect) -> bool {
+    pub(super) fn is_first_of_its_kind(&self, suspect: &Suspect) -> bool {
         self.state().runner.summary.findings.iter().all(|it| it.kind != suspect.failure.kind())
     }
 
@@ -303,7 +307,7 @@ impl Hunt<'_, '_> {
             let source = case.source.lines().skip(1).map(|line| format!("{line}\n")).collect();
             let (trial, checked) = self.ask(&Trial {
                 source,
-                portable: true,
+                portable: !self.subject.takes_batches(),
                 ..case.trial(target, &[Engine::Subject])
             })?;
             self.state().runner.summary.findings.remove(&earlier.id);
@@ -317,6 +321,9 @@ impl Hunt<'_, '_> {
                 sightings: earlier.count,
             };
             match suspect.forms {
+                _ if self.subject.takes_batches() => {
+                    self.examine_by_pass(suspect, Instant::now() + LONGEST_REDUCTION)?
+                }
                 Some(_) => self.reduce(suspect, Instant::now() + LONGEST_REDUCTION)?,
                 None => drop(self.report_mistake(suspect, None)?),
             }
@@ -330,7 +337,7 @@ impl Hunt<'_, '_> {
         let state = self.state();
         let cases = state.runner.known.cases(&self.plan.engines);
         let trial = |case: &crate::cases::Case| Trial {
-            portable: true,
+            portable: !self.subject.takes_batches(),
             ..case.trial(self.subject.target, &self.plan.engines)
         };
         let known: Vec<_> = cases

@@ -4,10 +4,14 @@
 //! programs with the forms of known bugs cut out. A failure waits as a *suspect* until it is
 //! examined: recognised as a known bug, or else confirmed, reduced and named. Each thread takes one
 //! job after another, and examining never gets more of their time than searching.
+//!
+//! A compiler that takes `batches` gets nothing else, and its bugs are known by their `passes`.
 
+mod batches;
 mod examine;
 mod lore;
 mod mistakes;
+mod passes;
 mod samples;
 mod search;
 
@@ -19,9 +23,9 @@ use crate::subjects::Subject;
 use crate::trial::{Asked, Checked, Engine, Failure, Kind, Trial, Verdict};
 use anyhow::Result;
 use lore::Lore;
-use rxgen::Prohibition;
+use rxgen::{Case, Guide, Prohibition, Settings};
 use serde::{Deserialize, Serialize};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{LazyLock, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 /// The shares of a campaign's time by which the samples, and then the mistakes, must be done.
@@ -104,6 +108,8 @@ struct Hunt<'h, 'a> {
     span: Option<(Instant, Instant)>,
     stop_at_first: bool,
     memory: Memory,
+    /// For the programs of batches.
+    settings: LazyLock<Settings>,
     /// Whether a program that has been edited can be shown to be one that every compiler must take.
     can_edit: bool,
     state: Mutex<State<'h, 'a>>,
@@ -112,6 +118,8 @@ struct Hunt<'h, 'a> {
 struct State<'h, 'a> {
     runner: &'h mut Runner<'a>,
     lore: Lore,
+    /// The programs on which the subject has remarked.
+    guide: Guide<Case>,
     suspects: Vec<Suspect>,
     /// The next comes last.
     mistakes: Vec<Vec<Prohibition>>,
@@ -144,11 +152,19 @@ impl<'a> Runner<'a> {
             span: self.deadline().map(|end| (self.start, end)),
             stop_at_first,
             memory: Memory::default(),
+            settings: LazyLock::new(|| {
+                Settings::default().with_rules(&rxc::rules::RuleSet::builtin())
+            }),
             can_edit: plan.edition == rxc::Edition::E2025 || self.pool.has_rustc_for(&trivial)?,
             state: Mutex::new(State {
                 lore: Lore::default(),
+                guide: Guide::default(),
                 suspects: Vec::new(),
-                mistakes: if is_first_shard { mistakes::agenda(&plan) } else { Vec::new() },
+                mistakes: if is_first_shard && !subject.takes_batches() {
+                    mistakes::agenda(&plan)
+                } else {
+                    Vec::new()
+                },
                 next_position: self.summary.position,
                 size: 0.0,
                 saved: Instant::now(),
@@ -166,7 +182,9 @@ impl<'a> Runner<'a> {
 impl<'h, 'a> Hunt<'h, 'a> {
     fn run(&self, is_new: bool, is_first_shard: bool) -> Result<()> {
         // A campaign that resumes goes through the samples again, for what they show to work.
-        self.try_samples(u64::from(is_new && is_first_shard))?;
+        if !self.subject.takes_batches() {
+            self.try_samples(u64::from(is_new && is_first_shard))?;
+        }
         if is_new && is_first_shard {
             self.retry_known()?;
         }
@@ -184,6 +202,9 @@ impl<'h, 'a> Hunt<'h, 'a> {
             match job {
                 Job::Examine(suspect) => self.examine(*suspect)?,
                 Job::Mistakes(rules) => self.try_mistakes(&rules)?,
+                Job::Search(position) if self.subject.takes_batches() => {
+                    self.search_batch(position)?
+                }
                 Job::Search(position) => self.search(position)?,
             }
             let mut state = self.state();
@@ -247,8 +268,7 @@ impl<'h, 'a> Hunt<'h, 'a> {
     /// Gives a program to one subject after another, and returns the trial of the last that was
     /// asked. A hang costs little here, since only its examination waits for the full limit.
     fn ask(&self, trial: &Trial) -> Result<(Trial, Checked)> {
-        let patience = Some(self.patience * (2 + trial.source.len() as u32 / 1500));
-        let check = |trial: &Trial| self.pool.check(&Trial { patience, ..trial.clone() });
+        let check = |trial: &Trial| self.pool.check(&self.hasty(trial));
         let (mut asked, mut checked) = (trial.clone(), Checked::from(Verdict::Passed));
         for number in 0..self.subject.all().count() {
             asked.asked = Asked { subject: Some(number), ..trial.asked };
@@ -266,6 +286,13 @@ impl<'h, 'a> Hunt<'h, 'a> {
             }
         }
         Ok((asked, checked))
+    }
+
+    fn hasty(&self, trial: &Trial) -> Trial {
+        Trial {
+            patience: Some(self.patience * (2 + trial.source.len() as u32 / 1500)),
+            ..trial.clone()
+        }
     }
 
     /// A trial of a program whose answer the reference interpreter is to give.

@@ -5,8 +5,7 @@ use crate::reduce::Forms;
 use crate::subjects::Subject;
 use crate::trial::{Checked, Engine, Expect, Failure, Kind, Trial, Verdict};
 use anyhow::Result;
-use rxc::syntax::{TokenKind, tokenize};
-use rxgen::{Feature, Features, Sample};
+use rxgen::{Feature, Features, Member, Sample};
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::Mutex;
 use std::time::Instant;
@@ -71,7 +70,8 @@ impl Hunt<'_, '_> {
             let failure = checked.verdict.into_failure()?;
             Some(Suspect { forms: Forms::of(&trial), trial, failure, origin: None, sightings })
         };
-        let together = (batch.len() > 1).then(|| self.trial_of(&joined(&batch), Expect::Unknown));
+        let together = (batch.len() > 1)
+            .then(|| self.trial_of(&joined(&batch, self.plan.edition), Expect::Unknown));
         let together = together.map(|trial| self.ask(&trial)).transpose()?;
         let all_pass = together.as_ref().is_some_and(|it| it.1.verdict == Verdict::Passed);
         let (mut passed, mut failed) = (Vec::new(), Vec::new());
@@ -170,39 +170,16 @@ fn interleaved(samples: Vec<Sample>) -> VecDeque<Sample> {
 }
 
 /// One program that calls the `main` of each. An item whose name is taken gets another.
-fn joined(samples: &[Sample]) -> Sample {
-    use TokenKind::*;
-    let (mut all, mut calls) = (samples[0].clone(), String::new());
-    let mut taken = BTreeSet::from(["main"]);
-    let start = all
-        .source
-        .find("use ")
-        .filter(|&at| at == 0)
-        .and_then(|_| all.source.find('\n'))
-        .map_or(0, |end| end + 1);
-    let ending = if start == 0 { "    exit(0);\n" } else { "" };
-    all.source.truncate(start);
-    all.input.clear();
+fn joined(samples: &[Sample], edition: rxc::Edition) -> Sample {
+    let mut all = samples[0].clone();
+    (all.source, all.input) = Default::default();
+    let (mut taken, mut calls) = (BTreeSet::from(["main".to_owned()]), String::new());
     for (number, Sample { source, input, .. }) in samples.iter().enumerate() {
-        let tokens = tokenize(source).unwrap_or_default();
-        let text = |token: &rxc::syntax::Token| {
-            &source[token.span.start as usize..token.span.end as usize]
-        };
-        let declared = tokens.windows(2).filter(|pair| {
-            matches!(pair[0].kind, Fn | Struct | Enum | Trait | Const) && pair[1].kind == Ident
-        });
-        let declared: BTreeSet<&str> = declared.map(|pair| text(&pair[1])).collect();
-        let mut renamed = source.clone();
-        for token in
-            tokens.iter().rev().filter(|it| declared.contains(text(it)) && taken.contains(text(it)))
-        {
-            renamed.insert_str(token.span.end as usize, &format!("_{number}"));
-        }
-        taken.extend(declared);
-        all.source += &renamed[start..].replace("    exit(0);\n", "");
+        let suffix = format!("_{number}");
+        all.source += &Member::items(source, |name| !taken.insert(name.to_owned()), &suffix);
         all.input += input;
-        calls += &format!("    main_{number}();\n");
+        calls += &format!("    main{suffix}();\n");
     }
-    all.source += &format!("fn main() {{\n{calls}{ending}}}\n");
+    all.source = Member::program(&all.source, &calls, edition);
     all
 }

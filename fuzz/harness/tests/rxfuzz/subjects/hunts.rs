@@ -168,5 +168,5 @@ fn a_c_compiler_gets_c_and_its_finding_has_the_file() {
     here.write("cc.toml", format!("compile = \"{compile}\"\nrun = '{{exe}}'"));
     rxfuzz(&here, &format!("{RUN} --stop-at-first"), 1);
     let id = findings(&here)[0]["id"].as_str().unwrap().to_owned();
-    assert_has(&here.read(&format!("out/findings/{id}/reduced.c")), " >> ");
+    assert_has(&here.read(&format!("out/findings/{id}/program.c")), " >> ");
 }

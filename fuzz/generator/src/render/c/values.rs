@@ -1,44 +1,13 @@
 //! Expressions. Each method writes the statements that must run first, and gives C that has no effect.
 //! That is to be used before anything else runs.
 
+use super::Renderer;
 use super::control::Sink;
-use super::liberties::{Storage, fits};
 use super::types::integer_name;
-use super::{Renderer, function_name, has_value};
+use crate::render::liberties::{Liberties, Storage};
+use crate::render::questions::{has_value, is_quiet};
+use crate::render::{bare, function_name, list};
 use rxc::tree::{BinaryOp, Expr, ExprKind, HeapOp, Integer, Intrinsic, Ty, TyKind, UnaryOp};
-
-/// Whether it needs no statement.
-pub(super) fn is_quiet(expr: &Expr) -> bool {
-    use ExprKind::*;
-    expr.ty != Ty::NEVER
-        && match &expr.kind {
-            Unit | Literal(_) | Const(_) | Local(_) => true,
-            Field(it, _) | Deref(it) | Borrow(it) | Unary(_, it) | Cast(it) => is_quiet(it),
-            Index(a, b) | Binary(_, a, b) => is_quiet(a) && is_quiet(b),
-            Array(parts) => parts.iter().all(is_quiet),
-            Struct(fields) => fields.iter().all(|it| is_quiet(&it.1)),
-            Block(block) => block.stmts.is_empty() && block.tail.as_deref().is_some_and(is_quiet),
-            If(arms, Some(otherwise)) => {
-                has_value(expr.ty)
-                    && is_quiet(otherwise)
-                    && arms.iter().all(|it| is_quiet(&it.0) && is_quiet(&it.1))
-            }
-            _ => false,
-        }
-}
-
-/// Without the parentheses around all of it.
-pub(super) fn bare(text: &str) -> &str {
-    let mut depth = 0;
-    let closes = |byte: u8| {
-        depth += i32::from(byte == b'(') - i32::from(byte == b')');
-        depth == 0
-    };
-    let is_wrapped = text.starts_with('(')
-        && !text.contains('"')
-        && text.bytes().position(closes) == Some(text.len() - 1);
-    if is_wrapped { &text[1..text.len() - 1] } else { text }
-}
 
 impl Renderer<'_, '_> {
     /// As a value of this type, which differs from its own only if it never has a value.
@@ -98,6 +67,13 @@ impl Renderer<'_, '_> {
                     )
                 }
             },
+            Binary(..)
+                if let Some((operand, through)) =
+                    self.liberties.as_conversion(self.program, expr) =>
+            {
+                let (own, operand) = (self.declarations.name(ty), self.value_as(operand, ty));
+                format!("(({own})({}){operand})", integer_name(through))
+            }
             Binary(op, left, right) if op.is_lazy() && !is_quiet(right) => {
                 let first = self.value_as(left, ty);
                 let result = self.temporary(ty, Some(first));
@@ -115,11 +91,7 @@ impl Renderer<'_, '_> {
             Array(parts) if !parts.is_empty() => {
                 let parts =
                     self.in_order(parts.iter().map(|it| (it, types.content(ty).unwrap_or(it.ty))));
-                format!(
-                    "({}){{{{{}}}}}",
-                    self.declarations.name(ty),
-                    Vec::from_iter(parts.iter().map(|it| bare(it))).join(", ")
-                )
+                format!("({}){{{{{}}}}}", self.declarations.name(ty), list(parts))
             }
             Struct(fields) if !fields.is_empty() => {
                 let values = self.in_order(
@@ -193,9 +165,9 @@ impl Renderer<'_, '_> {
                     whole = format!("(*{pointer})");
                 }
                 let index = self.value_as(index, Ty::USIZE);
-                match self.liberties.pick(("index", self.program.types.name(base.ty)), 5) {
-                    1 => format!("(*({whole}.e + {index}))"),
-                    _ => format!("{whole}.e[{}]", bare(&index)),
+                match self.liberties.seldom("pointer", &self.program.types.name(base.ty), 5) {
+                    true => format!("(*({whole}.e + {index}))"),
+                    false => format!("{whole}.e[{}]", bare(&index)),
                 }
             }
             ExprKind::Deref(text) if expr.ty == Ty::STR => self.value(text),
@@ -242,17 +214,11 @@ impl Renderer<'_, '_> {
         if matches!(op, Shl | Shr) && (rights[0] < 0 || rights[1] > last) {
             (b, rights) = (format!("({b} & {last})"), [0, last]);
         }
-        let exact = |x: i128, y: i128| match op {
-            Add => x + y,
-            Sub => x - y,
-            Mul => x * y,
-            Shl if x < 0 => i128::MAX,
-            Shl => x << y,
-            _ => 0,
-        };
         let is_plain = !integer.signed
             || !matches!(types[left.ty], TyKind::Int(_))
-            || lefts.iter().all(|&x| rights.iter().all(|&y| fits([exact(x, y); 2], integer)));
+            || !matches!(op, Add | Sub | Mul | Shl)
+            || Liberties::is_exact(op, [lefts, rights], integer)
+                && self.liberties.seldom("exact", &self.function.name, 1);
         if is_plain {
             return format!("({a} {} {b})", op.symbol());
         }
@@ -279,17 +245,13 @@ impl Renderer<'_, '_> {
         let [a, b] = [0, 1].map(|nth| args.get(nth).map_or("", String::as_str));
         match expr.kind {
             ExprKind::Call(callee, _) => {
-                format!(
-                    "{}({})",
-                    function_name(program, callee),
-                    Vec::from_iter(args.iter().map(|it| bare(it))).join(", ")
-                )
+                format!("{}({})", function_name(program, callee), list(&args))
             }
             ExprKind::Intrinsic(which, _) => match which {
-                Intrinsic::PrintInt => format!("printf(\"%d\", {})", bare(a)),
-                Intrinsic::PrintlnInt => format!("printf(\"%d\\n\", {})", bare(a)),
-                Intrinsic::Print => format!("rx_print({a}, \"\")"),
-                Intrinsic::Println => format!("rx_print({a}, \"\\n\")"),
+                Intrinsic::PrintInt => format!("rx_print_int({})", bare(a)),
+                Intrinsic::PrintlnInt => format!("rx_println_int({})", bare(a)),
+                Intrinsic::Print => format!("rx_print_text({a}, \"\")"),
+                Intrinsic::Println => format!("rx_print_text({a}, \"\\n\")"),
                 Intrinsic::GetInt => "rx_get_int()".to_owned(),
                 Intrinsic::GetString => "rx_get_line()".to_owned(),
                 Intrinsic::Exit => format!("exit({a} & 255)"),

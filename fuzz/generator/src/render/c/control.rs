@@ -1,8 +1,9 @@
 //! Statements: blocks, branches and loops.
 
-use super::values::{bare, is_quiet};
-use super::{Renderer, has_value};
-use rxc::tree::visit::{self, VisitorMut};
+use super::Renderer;
+use crate::render::bare;
+use crate::render::liberties::Storage;
+use crate::render::questions::{as_counted, has_value, is_quiet, ties};
 use rxc::tree::{BinaryOp, Expr, ExprKind, LocalId, Stmt, StmtKind, Ty, TyKind};
 use std::fmt::Write;
 
@@ -23,29 +24,6 @@ pub(super) struct Loop {
     is_in_switch: bool,
     /// The label after it, once something goes there.
     exit: Option<String>,
-}
-
-/// What a piece of code holds that ties it to its place.
-#[derive(Default)]
-struct Ties {
-    continues: bool,
-    locals: Vec<LocalId>,
-}
-
-impl VisitorMut for Ties {
-    fn expr(&mut self, node: &mut Expr) {
-        match node.kind {
-            ExprKind::Continue => self.continues = true,
-            ExprKind::Local(id) => self.locals.push(id),
-            _ => visit::expr(self, node),
-        }
-    }
-}
-
-fn ties(expr: &Expr) -> Ties {
-    let mut ties = Ties::default();
-    ties.expr(&mut expr.clone());
-    ties
 }
 
 impl Renderer<'_, '_> {
@@ -122,8 +100,11 @@ impl Renderer<'_, '_> {
         let (mut declaration, name, ty) =
             (self.declaration(id), self.local_name(id), self.function.locals[id].ty);
         if self.is_global(id) {
-            let linkage =
-                ["", "static "][self.liberties.pick(("static", &self.function.locals[id].name), 2)];
+            let linkages = ["", "static ", "", "static ", "", "volatile "];
+            let linkages = &linkages
+                [..if self.liberties.is_private(Storage::Local(self.id, id)) { 6 } else { 2 }];
+            let name_in_rx = &self.function.locals[id].name;
+            let linkage = linkages[self.liberties.pick("storage", name_in_rx, linkages.len())];
             _ = writeln!(self.declarations.variables, "{linkage}{declaration};");
             declaration.clone_from(&name);
         }
@@ -179,15 +160,7 @@ impl Renderer<'_, '_> {
     fn as_cases<'e>(&self, condition: &'e Expr) -> Option<(&'e Expr, Vec<i64>)> {
         let ExprKind::Binary(op, subject, limit) = &condition.kind else { return None };
         let types = &self.program.types;
-        let is_chosen = self
-            .liberties
-            .pick(("switch", op.symbol(), types.name(subject.ty), &self.function.name), 3)
-            > 0;
-        if !is_chosen
-            || !op.is_comparison()
-            || !matches!(types[subject.ty], TyKind::Int(_))
-            || !is_quiet(limit)
-        {
+        if !op.is_comparison() || !matches!(types[subject.ty], TyKind::Int(_)) || !is_quiet(limit) {
             return None;
         }
         let [[low, high], [limit, highest]] =
@@ -205,13 +178,18 @@ impl Renderer<'_, '_> {
             _ if high - low < MOST_CASES => (low..=high).filter(holds).collect(),
             _ => Vec::new(),
         };
-        (!cases.is_empty()).then(|| (&**subject, cases.into_iter().map(|it| it as i64).collect()))
+        let is_chosen =
+            !cases.is_empty() && self.liberties.pick("switch", &self.function.name, 2) > 0;
+        is_chosen.then(|| (&**subject, cases.into_iter().map(|it| it as i64).collect()))
     }
 
     /// Gives the value of `()`.
     fn repeat(&mut self, condition: Option<&Expr>, body: &Expr, result: &Sink) -> String {
         self.loops.push(Loop { result: result.clone(), is_in_switch: false, exit: None });
-        let (test, step) = (condition.filter(|it| is_quiet(it)), self.as_counted(body));
+        let (test, step) = (condition.filter(|it| is_quiet(it)), as_counted(body));
+        let counter = step.and_then(|it| ties(it.1).locals.first().copied());
+        let name = counter.map_or("", |it| &self.function.locals[it].name);
+        let step = step.filter(|_| self.liberties.pick("for", name, 5) > 0);
         let text = test.map_or(String::new(), |it| bare(&self.value(it)).to_owned());
         let head = match step.map(|it| &it.1.kind) {
             Some(ExprKind::Assign(op, target, value)) => {
@@ -234,22 +212,6 @@ impl Renderer<'_, '_> {
             self.line(label + ":;");
         }
         "0".to_owned()
-    }
-
-    /// A body without its last statement, and that, if it can be the step of a `for`.
-    fn as_counted<'e>(&self, body: &'e Expr) -> Option<(&'e [Stmt], &'e Expr)> {
-        let ExprKind::Block(block) = &body.kind else { return None };
-        let (Stmt { kind: StmtKind::Expr(step), .. }, rest) = block.stmts.split_last()? else {
-            return None;
-        };
-        let ExprKind::Assign(_, target, value) = &step.kind else { return None };
-        let used = ties(step).locals;
-        let is_own = |it: &Stmt| matches!(it.kind, StmtKind::Let(id, _) if used.contains(&id));
-        let can_move =
-            block.tail.is_none() && is_quiet(target) && is_quiet(value) && !rest.iter().any(is_own);
-        let name = used.first().map(|&it| &self.function.locals[it].name);
-        (can_move && self.liberties.pick(("for", name), 5) > 0 && !ties(body).continues)
-            .then_some((rest, step))
     }
 
     fn leave_loop(&mut self, value: &Expr) {

@@ -4,31 +4,32 @@
 //! expression that is left has no effect. `liberties` decides where the C may differ from the plain form.
 
 mod control;
-mod liberties;
-mod runtime;
 mod types;
 mod values;
 
+use super::liberties::{Liberties, Linkage, Storage};
+use super::questions::has_value;
+use super::{function_name, identifier, needed_parts};
 use control::{Loop, Sink};
-use liberties::{Liberties, Storage};
 use rxc::tree::{FnId, Function, LocalId, Program, Ty};
 use std::fmt::Write;
 use types::Declarations;
 
-/// One file that stands alone, reads standard input and prints what the program does.
-///
-/// Without an input it is a plain translation, for any run that has no fault. With one, it is right for
-/// that input only: it has narrow types, and plain signed arithmetic, wherever that run allows them.
-/// It takes conversion to a signed type to wrap, and `>>` to keep the sign, as gcc and clang define them.
-pub fn to_c(program: &Program, input: Option<&[u8]>) -> String {
-    let mut program = program.clone();
-    let liberties = Liberties::new(&mut program, input);
-    let mut declarations = Declarations::new(&program, &liberties);
+const HEADERS: &str = "#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+";
+
+pub(super) fn render(program: &Program, liberties: &Liberties) -> String {
+    let mut declarations = Declarations::new(program, liberties);
     let (mut headers, mut bodies) = (String::new(), String::new());
     for id in liberties.reachable() {
         let mut renderer = Renderer {
-            program: &program,
-            liberties: &liberties,
+            program,
+            liberties,
             declarations: &mut declarations,
             id,
             function: &program.functions[id],
@@ -44,25 +45,10 @@ pub fn to_c(program: &Program, input: Option<&[u8]>) -> String {
     }
     let start = format!(
         "\nint main(void) {{\n    {}();\n    return 0;\n}}\n",
-        function_name(&program, program.main)
+        function_name(program, program.main)
     );
     let code = [declarations.finish(), headers, bodies, start].concat();
-    runtime::needed_by(&code) + &code
-}
-
-/// The number keeps it apart from every other name, and from those of C.
-fn identifier(name: &str, kind: char, number: usize) -> String {
-    let plain = name.replace(|it: char| !it.is_ascii_alphanumeric(), "_");
-    let plain = plain.trim_start_matches(|it: char| !it.is_ascii_alphabetic());
-    format!("{plain}{}{kind}{number}", if plain.is_empty() { "" } else { "_" })
-}
-
-fn function_name(program: &Program, id: FnId) -> String {
-    identifier(&program.functions[id].name, 'f', id.index())
-}
-
-fn has_value(ty: Ty) -> bool {
-    ty != Ty::UNIT && ty != Ty::NEVER
+    [HEADERS, &needed_parts(include_str!("runtime.c.in"), &code), &code].concat()
 }
 
 /// Writes one function.
@@ -87,10 +73,15 @@ impl Renderer<'_, '_> {
         let (function, result) = (self.function, self.function.body.ty);
         let params = (0..function.param_count).map(|nth| self.declaration(LocalId::new(nth)));
         let params = Some(Vec::from_iter(params).join(", ")).filter(|it| !it.is_empty());
-        let linkage = ["static ", "static inline ", "", "static NOINLINE ", "NOINLINE "];
+        let linkage = match self.liberties.linkage(self.program, self.id) {
+            Linkage::Private => "static ",
+            Linkage::Inline => "static inline ",
+            Linkage::Exported => "",
+            Linkage::NeverInline => "static NOINLINE ",
+            Linkage::Apart => "NOINLINE ",
+        };
         let header = format!(
-            "{}{} {}({})",
-            linkage[self.liberties.pick(("linkage", &function.name), linkage.len())],
+            "{linkage}{} {}({})",
             if has_value(result) { self.declarations.name(result) } else { "void".to_owned() },
             function_name(self.program, self.id),
             params.as_deref().unwrap_or("void"),
@@ -126,11 +117,7 @@ impl Renderer<'_, '_> {
     }
 
     fn is_global(&self, id: LocalId) -> bool {
-        let local = &self.function.locals[id];
-        id.index() >= self.function.param_count
-            && !local.name.is_empty()
-            && !self.liberties.is_recursive(self.id)
-            && self.liberties.pick(("global", &self.function.name, &local.name), 6) == 1
+        self.liberties.is_global(self.program, self.id, id)
     }
 
     fn local_name(&self, id: LocalId) -> String {
@@ -140,6 +127,7 @@ impl Renderer<'_, '_> {
 
     fn declaration(&mut self, id: LocalId) -> String {
         let ty = self.declarations.stored(Storage::Local(self.id, id), self.function.locals[id].ty);
-        format!("{ty} {}", self.local_name(id))
+        let is_exclusive = self.liberties.borrows.exclusive.contains(&(self.id, id));
+        format!("{ty}{} {}", if is_exclusive { " restrict" } else { "" }, self.local_name(id))
     }
 }

@@ -1,7 +1,7 @@
 //! Types, literals, and all that is declared outside functions. An array is a struct, so it can be copied.
 
-use super::identifier;
-use super::liberties::{Liberties, Storage, bounds};
+use crate::render::identifier;
+use crate::render::liberties::{Liberties, Storage, bounds};
 use rxc::tree::{ConstId, Integer, Program, Ty, TyKind};
 use std::collections::BTreeSet;
 use std::fmt::Write;
