@@ -107,12 +107,23 @@ impl<'a> Candidate<'a> {
         let mut during = building.accesses.ones().map(|position| &self.memory.accesses[position]);
         let is_disturbed =
             during.any(|access| access.inst != to.inst && self.memory.may_overlap(access, to));
-        if is_seen_outside || is_disturbed {
+        if is_seen_outside || is_disturbed || !self.fits_its_slot(to) {
             return false;
         }
         let after = self.reachable(|access| access.inst == to.inst && access.writes(), false);
         !after.accesses.ones().any(|p| uses_slot(&self.memory.accesses[p]))
             || self.is_rebuilt(slot, to)
+    }
+
+    /// A copy that would fault may never run, though the building does.
+    fn fits_its_slot(&self, to: &Access) -> bool {
+        let (Span { start, end }, align) = (to.place.bytes, i64::from(self.align));
+        to.slot().map(|slot| self.function.slots[slot]).is_none_or(|slot| {
+            0 <= start
+                && end <= i64::from(slot.size)
+                && start % align == 0
+                && slot.align >= self.align
+        })
     }
 
     /// Whether the slot is used only in the copy's block, by writes that together cover it.
