@@ -35,7 +35,7 @@ pub use cases::{Case, Cases, Member, is_ir, varied_inputs};
 use choices::Choices;
 pub use features::{Feature, Features, Probe, Prohibition, Sample, UnknownFeature};
 use genome::Gene;
-pub use guide::{Focus, Guide, Kept, Signal};
+pub use guide::{Focus, Guide, Kept, Signal, Tracer};
 pub use program::{Invalid, Program};
 pub use render::{Language, Rendering, Style, render};
 pub use rule_shapes::{RuleShapes, rule_samples};

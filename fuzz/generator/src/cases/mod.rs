@@ -109,7 +109,7 @@ impl Cases<'_> {
         let in_ir = |weight| if self.with_ir { weight } else { 0 };
         let rules = shapes.map_or(0, |it| if it.has_favourites() { 50 } else { 5 });
         let seeds = if self.seeds.is_empty() { 0 } else { 60 };
-        let weights = [45, 10, 7, in_ir(12), in_ir(22), in_ir(rules), seeds];
+        let weights = [45, 10, 7, in_ir(12), in_ir(22), in_ir(rules), seeds, 10];
         let edition = self.settings.edition;
         let settled = |(source, inputs)| Case { source, edition, target, inputs }.settled(STEPS);
         match choose.weighted(weights.into_iter())? {
@@ -125,6 +125,11 @@ impl Cases<'_> {
             }
             4 => settled(ir::grow(choose, target, shapes)),
             5 => settled(ir::rule_instances(choose, target, shapes?)?),
+            7 => {
+                let mut drill = drill::draw(choose, edition, target);
+                drill.inputs.truncate(INPUTS);
+                drill.settled(STEPS)
+            }
             _ => {
                 let seed = choose.among(self.seeds)?;
                 let moves = !is_ir(&seed.source) || seed.target.xlen == target.xlen;

@@ -1,5 +1,11 @@
-//! Feedback: keeps the programs on which a pass or a rule fired, or only just declined, so that
+//! Feedback: keeps the programs on which a pass or a rule fired, did something rare or only just
+//! declined, so that
 //! their mutants probe the conditions that it relies on.
+
+mod coverage;
+mod tracer;
+
+pub use tracer::Tracer;
 
 use crate::choices::{Choices, hash, scramble};
 use rxc::context::{Action, Step};
@@ -9,6 +15,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// For each kind of transformation.
 const MOST_KEPT: usize = 96;
+/// For each mark.
+const MOST_MARKED: usize = 6;
+/// The share of mutants that go to the programs with rare marks.
+const MARKED_PERCENT: u32 = 70;
 /// How many programs owe nothing to those that are kept. Mutants alone would soon be all alike.
 const FRESH_PERCENT: u32 = 30;
 
@@ -31,6 +41,8 @@ pub struct Signal {
     counts: BTreeMap<Kind, u32>,
     /// Hashes of each of those kinds, with its count and with each other kind in the compilation.
     features: BTreeSet<u32>,
+    /// Those of a [`Tracer`].
+    marks: BTreeSet<u32>,
 }
 
 /// A hash of the pass and the name of a transformation. All rules of a pass are one kind.
@@ -43,10 +55,16 @@ fn kind(step: &Step) -> Kind {
 }
 
 impl Focus {
-    /// Reads the steps and the selections of a compilation with `rules`.
-    pub fn signal(&self, steps: &[Step], selections: &[RuleId], rules: &RuleSet) -> Signal {
+    /// Reads the steps and the selections of a compilation with `rules`, and the marks of its [`Tracer`].
+    pub fn signal(
+        &self,
+        steps: &[Step],
+        selections: &[RuleId],
+        rules: &RuleSet,
+        marks: BTreeSet<u32>,
+    ) -> Signal {
         let selected = selections.iter().map(|&it| Step { pass: "", action: Action::Rule(it) });
-        let (mut signal, mut others) = (Signal::default(), BTreeSet::new());
+        let (mut signal, mut others) = (Signal { marks, ..Signal::default() }, BTreeSet::new());
         for step in steps.iter().copied().chain(selected) {
             let is_own = match (self, step.action) {
                 (_, Action::Named(PREPARATION)) => false,
@@ -92,6 +110,8 @@ impl Signal {
 pub struct Guide<T> {
     /// Each kind gets as many mutants as any other, however rare it is.
     pools: BTreeMap<Kind, Pool<T>>,
+    /// For each mark, how many programs have had it, and some on which it was the rarest.
+    marked: BTreeMap<u32, Pool<T>>,
     seen: BTreeSet<u32>,
     /// The number of programs on which the focus fired.
     pub fired: u64,
@@ -120,14 +140,26 @@ pub struct Kept<T> {
 
 impl<T> Default for Guide<T> {
     fn default() -> Guide<T> {
-        Guide { pools: BTreeMap::new(), seen: BTreeSet::new(), fired: 0, declined: 0 }
+        let (pools, marked, seen) = Default::default();
+        Guide { pools, marked, seen, fired: 0, declined: 0 }
     }
 }
 
-impl<T> Guide<T> {
+impl<T: Clone> Guide<T> {
     /// The program to mutate next, or `None` if a fresh one is due.
     pub fn parent(&self, seed: u64) -> Option<&Kept<T>> {
         let choose = &mut Choices::seeded(seed);
+        if choose.chance(MARKED_PERCENT) && !self.marked.is_empty() {
+            // Mutants make a mark common, so the turn passes to others.
+            let weights = self
+                .marked
+                .values()
+                .map(|it| it.kept.len().min(1) as u32 * (4096 / (it.offered + 8).min(8192) as u32));
+            let pool = choose.weighted(weights).and_then(|it| self.marked.values().nth(it));
+            if let Some(kept) = pool.and_then(|it| choose.among(&it.kept)) {
+                return Some(kept).filter(|_| !choose.chance(FRESH_PERCENT / 2));
+            }
+        }
         let Pool { kept, .. } = self.pools.values().nth(choose.index(self.pools.len()))?;
         // A few programs are soon exhausted.
         let fresh = FRESH_PERCENT.max(70u32.saturating_sub(5 * kept.len() as u32));
@@ -137,11 +169,17 @@ impl<T> Guide<T> {
 
     /// Offers a program of this size, in any unit. It is a mutant of `parent` if there is one.
     pub fn offer(&mut self, program: T, size: usize, parent: Option<&Kept<T>>, signal: Signal) {
-        let Signal { counts, features } = signal;
+        let Signal { counts, features, marks } = signal;
         let count_of = |kind| counts.get(&kind).copied().unwrap_or(0);
         let declined = parent.filter(|it| count_of(it.kind) < it.count).map(|it| it.kind);
         self.fired += u64::from(!counts.is_empty());
         self.declined += u64::from(declined.is_some());
+        marks.iter().for_each(|&it| self.marked.entry(it).or_default().offered += 1);
+        if let Some(rarest) = marks.into_iter().min_by_key(|it| self.marked[it].offered) {
+            let (kind, count) = counts.first_key_value().map_or((0, 0), |it| (*it.0, *it.1));
+            let new = Kept { program: program.clone(), size, kind, count, depth: 0 };
+            self.marked.entry(rarest).or_default().keep(new, MOST_MARKED);
+        }
         let commonness = |kind: &Kind| self.pools.get(kind).map_or(0, |pool| pool.offered);
         let Some(kind) = counts.keys().copied().chain(declined).min_by_key(commonness) else {
             return;
@@ -151,20 +189,30 @@ impl<T> Guide<T> {
         self.seen.extend(features);
         let is_new = self.seen.len() > known;
         let depth = parent.filter(|it| !is_new && it.kind == kind).map_or(0, |it| it.depth + 1);
-        let pool = self.pools.entry(kind).or_insert(Pool { kept: Vec::new(), offered: 0 });
+        let pool = self.pools.entry(kind).or_default();
         pool.offered += 1;
-        let choose = &mut Choices::seeded(pool.offered);
         // Most mutants say nothing that their parents do not, and would crowd out fresh programs.
-        if depth > 0 && !choose.chance(15) {
-            return;
+        if depth == 0 || Choices::seeded(!pool.offered).chance(15) {
+            pool.keep(Kept { program, size, kind, count: count_of(kind), depth }, MOST_KEPT);
         }
-        let new = Kept { program, size, kind, count: count_of(kind), depth };
-        if pool.kept.len() < MOST_KEPT {
-            return pool.kept.push(new);
+    }
+}
+
+impl<T> Default for Pool<T> {
+    fn default() -> Pool<T> {
+        Pool { kept: Vec::new(), offered: 0 }
+    }
+}
+
+impl<T> Pool<T> {
+    fn keep(&mut self, new: Kept<T>, most: usize) {
+        if self.kept.len() < most {
+            return self.kept.push(new);
         }
-        let [a, b] = [(); 2].map(|()| choose.index(MOST_KEPT));
-        let worse = if pool.kept[a].cost() > pool.kept[b].cost() { a } else { b };
-        pool.kept[worse] = new;
+        let choose = &mut Choices::seeded(self.offered);
+        let [a, b] = [(); 2].map(|()| choose.index(most));
+        let worse = if self.kept[a].cost() > self.kept[b].cost() { a } else { b };
+        self.kept[worse] = new;
     }
 }
 
@@ -189,14 +237,41 @@ mod tests {
             .run_ir(&mut module, context, &mut ())
             .unwrap();
         assert!(!context.steps().is_empty());
-        assert!(!Focus::Pass("licm".into()).signal(context.steps(), &[], &rules).has_fired());
+        assert!(
+            !Focus::Pass("licm".into()).signal(context.steps(), &[], &rules, [].into()).has_fired()
+        );
+    }
+
+    #[test]
+    fn a_program_with_a_rare_mark_gets_more_mutants_than_a_hundred_others() {
+        let marks_of = |hoisted: &str| {
+            let text = format!(
+                "rxir 1 rv32\nfn f(c: bool, p: ptr, x: i32) -> i32 {{\njump top\ntop:\nv: i32 = {hoisted}\n\
+                 branch c, top, end\nend:\nreturn v\n}}"
+            );
+            let (mut module, rules) = (rxc::ir::parse(&text).unwrap(), RuleSet::empty());
+            let context = &mut rxc::context::Context::new(rxc::target::Target::RV32IM, &rules);
+            let (pipeline, mut tracer) =
+                (rxc::opt::Pipeline::from_names("licm").unwrap(), Tracer::new("licm"));
+            pipeline.run_ir(&mut module, context, &mut tracer).unwrap();
+            Focus::Pass("licm".into()).signal(context.steps(), &[], &rules, tracer.into_marks())
+        };
+        let (common, rare, mut guide) =
+            (marks_of("load p"), marks_of("sdiv x, x"), Guide::default());
+        (0..100).for_each(|_| guide.offer("common", 1, None, common.clone()));
+        guide.offer("rare", 1, None, rare);
+        let count = |name| {
+            (0..1000).filter(|&it| guide.parent(it).is_some_and(|it| it.program == name)).count()
+        };
+        assert!(count("rare") > count("common"));
     }
 
     #[test]
     fn it_keeps_what_fired_or_just_declined_and_nothing_else() {
         let (focus, rules) = (Focus::Pass("mine".into()), RuleSet::empty());
-        let signal =
-            |pass| focus.signal(&[Step { pass, action: Action::Named("it") }], &[], &rules);
+        let signal = |pass| {
+            focus.signal(&[Step { pass, action: Action::Named("it") }], &[], &rules, [].into())
+        };
         let mut guide = Guide::default();
         guide.offer("idle", 1, None, signal("other"));
         assert!(guide.pools.is_empty());

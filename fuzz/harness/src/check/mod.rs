@@ -30,6 +30,8 @@ pub(crate) struct Checker<'a> {
     pub rules: &'a RuleSet,
     /// A caller's own passes.
     pub extra_passes: &'a [Pass],
+    /// The pass in focus.
+    pub traced: Option<&'a str>,
     pub subject: Option<&'a Subject>,
     pub shell: Shell,
     pub tested_rules: TestedRules,
@@ -77,7 +79,7 @@ impl From<anyhow::Error> for Halt {
 impl<'a> Checker<'a> {
     pub fn new(rules: &'a RuleSet) -> Checker<'a> {
         let (shell, tested_rules) = Default::default();
-        Checker { rules, extra_passes: &[], subject: None, shell, tested_rules }
+        Checker { rules, extra_passes: &[], traced: None, subject: None, shell, tested_rules }
     }
 
     /// Adds what the compiler did to `activity`.
@@ -101,8 +103,13 @@ impl<'a> Checker<'a> {
 
     fn judge(&self, trial: &Trial, announcer: Announcer, notes: &mut Notes) -> Result<(), Halt> {
         let front_end = FrontEnd { trial, announcer };
-        let compiler =
-            Compiler { trial, rules: self.rules, extra_passes: self.extra_passes, announcer };
+        let compiler = Compiler {
+            trial,
+            rules: self.rules,
+            extra_passes: self.extra_passes,
+            announcer,
+            traced: self.traced,
+        };
         let compare = |program: Code, notes: &mut Notes| {
             let truth = &establish(front_end, program, notes)?;
             Comparison { checker: self, compiler, truth, notes, products: Products::default() }

@@ -44,8 +44,10 @@ pub(super) fn codes(
         let recipe = Recipe { plan: plan.clone(), index, avoid: Vec::new(), parent: None };
         let trial = &recipe.draw(&supply).trials[0];
         out.iter().try_for_each(|path| Case::from(trial).files(path).overwrite())?;
-        let (front_end, compiler) =
-            (FrontEnd { trial, announcer }, Compiler { trial, rules, extra_passes, announcer });
+        let (front_end, compiler) = (
+            FrontEnd { trial, announcer },
+            Compiler { trial, rules, extra_passes, announcer, traced: None },
+        );
         let source = || front_end.analyze(trial.target.xlen).ok()?.ok().map(Code::from);
         let passes = compiler.pipeline(Engine::OptimizedIr)?;
         let made = front_end.read_ir().ok().or_else(source).and_then(|code| {

@@ -42,7 +42,7 @@ pub(super) fn reduce(arguments: &Reduce, additions: &Additions) -> Result<()> {
             let trial = Trial {
                 steps,
                 portable: pool.setup.subject.as_ref().is_some_and(|it| !it.takes_batches()),
-                ..trial
+                ..*trial
             };
             let smaller = shrink_ir(&pool, &trial, &failure, patience, deadline)?;
             let Diagnosis { reduced, .. } = match failure.engine {
@@ -90,7 +90,7 @@ fn find_failure(
         let trial = case.trial(target, engines);
         if let Some(failure) = pool.check(&trial)?.verdict.into_failure() {
             pool.confirm_reference(&trial, &failure)?;
-            return Ok((Shown::Trial(trial), failure));
+            return Ok((Shown::Trial(trial.into()), failure));
         }
     }
     bail!("{name} does not fail, so there is nothing to reduce")

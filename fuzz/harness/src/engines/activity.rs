@@ -2,6 +2,7 @@
 
 use rxc::context::{Action, Context, Step};
 use rxc::rules::RuleId;
+use std::collections::BTreeSet;
 
 #[derive(Default)]
 pub(crate) struct Activity {
@@ -9,16 +10,23 @@ pub(crate) struct Activity {
     pub steps: Vec<Step>,
     /// The rules that chose instructions, which cost none.
     pub selections: Vec<RuleId>,
+    /// Those of the pass in focus.
+    pub marks: BTreeSet<u32>,
 }
 
 impl Activity {
     pub(super) fn of(context: &Context) -> Activity {
-        Activity { steps: context.steps().to_vec(), selections: context.selections().to_vec() }
+        Activity {
+            steps: context.steps().to_vec(),
+            selections: context.selections().to_vec(),
+            marks: BTreeSet::new(),
+        }
     }
 
     pub fn append(&mut self, mut other: Activity) {
         self.steps.append(&mut other.steps);
         self.selections.append(&mut other.selections);
+        self.marks.append(&mut other.marks);
     }
 
     /// The rule of every rewrite and every selection.

@@ -12,6 +12,7 @@ use rxc::riscv;
 use rxc::rules::RuleSet;
 use rxc::target::{Capability, Target};
 use rxemu::{Executable, Options};
+use rxgen::Tracer;
 
 /// How much more than the right output an engine may print before it is stopped.
 const SPARE_OUTPUT: usize = 64 << 10;
@@ -41,12 +42,20 @@ impl Build {
     }
 }
 
-struct CheckEachPass(bool);
+struct Watcher<'a> {
+    checks_each_pass: bool,
+    tracer: Option<Tracer<'a>>,
+}
 
-impl Observer for CheckEachPass {
-    fn after(&mut self, _: &Pass, subject: Subject, changed: bool) -> Result<(), String> {
+impl Observer for Watcher<'_> {
+    fn before(&mut self, pass: &Pass, subject: Subject) {
+        self.tracer.iter_mut().for_each(|it| it.before(pass, subject));
+    }
+
+    fn after(&mut self, pass: &Pass, subject: Subject, changed: bool) -> Result<(), String> {
+        self.tracer.iter_mut().try_for_each(|it| it.after(pass, subject, changed))?;
         match subject {
-            Subject::Ir(module) if self.0 && changed => {
+            Subject::Ir(module) if self.checks_each_pass && changed => {
                 ir::check(module).map_err(|it| it.to_string())
             }
             _ => Ok(()),
@@ -62,6 +71,8 @@ pub(crate) struct Compiler<'a> {
     /// A caller's own passes.
     pub extra_passes: &'a [Pass],
     pub announcer: Announcer<'a>,
+    /// The pass in focus.
+    pub traced: Option<&'a str>,
 }
 
 impl Compiler<'_> {
@@ -112,8 +123,9 @@ impl Compiler<'_> {
     }
 
     pub fn optimize(&self, program: &Code, passes: &[Pass], build: Build) -> Attempt<Module> {
-        self.attempt(build, |context| {
-            let observer = &mut CheckEachPass(self.trial.thorough);
+        let tracer = self.traced.filter(|_| build.in_detail).map(Tracer::new);
+        let observer = &mut Watcher { checks_each_pass: self.trial.thorough, tracer };
+        let mut attempt = self.attempt(build, |context| {
             let pipeline = Pipeline::new(passes.to_vec());
             let module = match program {
                 Code::Source(program) => pipeline.run(program, context, observer),
@@ -123,7 +135,12 @@ impl Compiler<'_> {
                 }
             };
             module.map_err(|halted| Symptom::new(Kind::InvalidIr, halted))
-        })
+        });
+        attempt
+            .activity
+            .marks
+            .extend(observer.tracer.take().into_iter().flat_map(Tracer::into_marks));
+        attempt
     }
 
     pub fn generate_code(

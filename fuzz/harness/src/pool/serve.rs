@@ -10,6 +10,7 @@ use crate::trial::{Engine, Verdict};
 use anyhow::{Context, Result};
 use rustix::event::{PollFd, PollFlags, poll};
 use rxc::opt::Pass;
+use rxgen::Focus;
 use std::cell::LazyCell;
 use std::io::{self, Write};
 use std::sync::Arc;
@@ -23,8 +24,14 @@ pub(crate) fn serve(extra_passes: &[Pass]) -> Result<()> {
     let mut lines = io::stdin().lines();
     let setup: Setup = serde_json::from_str(&lines.next().context("no setup")??)?;
     let rules = setup.rule_set()?;
-    let checker =
-        Checker { extra_passes, subject: setup.subject.as_ref(), shell, ..Checker::new(&rules) };
+    let traced = if let Some(Focus::Pass(name)) = &setup.focus { Some(&**name) } else { None };
+    let checker = Checker {
+        extra_passes,
+        traced,
+        subject: setup.subject.as_ref(),
+        shell,
+        ..Checker::new(&rules)
+    };
     let supply =
         LazyCell::new(|| Supply::new(&rules, extra_passes, setup.focus.as_ref(), &setup.seeds));
     let announce = |stage: Stage| drop(send(&Reply::Entered(stage)));
@@ -54,7 +61,12 @@ pub(crate) fn serve(extra_passes: &[Pass]) -> Result<()> {
                 Fuzzed::of(&drawn, |trial| checker.check(trial, &mut activity)).map(|mut fuzzed| {
                     fuzzed.tally.count(&activity, &rules);
                     fuzzed.feedback = setup.focus.as_ref().map(|focus| {
-                        let signal = focus.signal(&activity.steps, &activity.selections, &rules);
+                        let signal = focus.signal(
+                            &activity.steps,
+                            &activity.selections,
+                            &rules,
+                            activity.marks,
+                        );
                         Box::new((drawn.trials[0].clone(), signal))
                     });
                     Reply::Fuzzed(fuzzed)

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 /// What shows a failure.
 pub(crate) enum Shown {
-    Trial(Trial),
+    Trial(Box<Trial>),
     Text(Reading, String),
 }
 
@@ -44,7 +44,7 @@ pub(crate) fn reproduce(
         };
         for trial in trials {
             if let Some(failure) = pool.check(&trial)?.verdict.into_failure() {
-                return Ok(Some((Shown::Trial(trial), failure)));
+                return Ok(Some((Shown::Trial(trial.into()), failure)));
             }
         }
         if let Some((reading, text)) = text

@@ -141,7 +141,7 @@ impl<'a> Inquest<'a> {
         let mut section = |head: &str, body: &str| {
             _ = writeln!(text, "{head}\n\n    {}\n", body.trim_end().replace('\n', "\n    "))
         };
-        let here = |command: &String| substitute(command, Path::new("."));
+        let here = |command: &String| with_variables(&substitute(command, Path::new(".")));
         let told = |answer: &Answer| {
             let end = answer
                 .end
@@ -176,4 +176,22 @@ impl<'a> Inquest<'a> {
         section("Why the program is well defined", &evidence);
         Ok(text)
     }
+}
+
+/// With each `${NAME:-default}` as the shell reads it now, so that the command is the same elsewhere.
+fn with_variables(command: &str) -> String {
+    let mut parts = command.split("${");
+    let start = parts.next().unwrap_or_default().to_owned();
+    parts.fold(start, |text, part| {
+        match part.split_once('}').and_then(|(inner, rest)| Some((inner.split_once(":-")?, rest))) {
+            Some(((name, default), rest)) => {
+                text + &std::env::var(name)
+                    .ok()
+                    .filter(|it| !it.is_empty())
+                    .unwrap_or(default.into())
+                    + rest
+            }
+            None => text + "${" + part,
+        }
+    })
 }

@@ -7,7 +7,7 @@ use rxc::ir::{self, Module};
 use rxc::opt::{Pass, Pipeline, Position};
 use rxc::rules::RuleSet;
 use rxc::target::Target;
-use rxgen::{Case, Cases, Focus, Guide, Settings, Signal};
+use rxgen::{Case, Cases, Focus, Guide, Settings, Signal, Tracer};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// How many programs are compiled and run for each one that is validated, which costs as much.
@@ -69,18 +69,23 @@ impl Search<'_> {
     /// What the pass did. `None` if the result is wrong, and then on the input that is now first.
     fn test(&self, case: &mut Case, pipeline: &Pipeline) -> Option<Signal> {
         let context = &mut Context::new(self.target, self.rules);
+        let mut tracer = Tracer::new(self.pass.name);
         let (before, after) = match read(case) {
             Read::Source(program) => {
-                (rxc::lower::lower(&program), pipeline.run(&program, context, &mut ()).ok()?)
+                (rxc::lower::lower(&program), pipeline.run(&program, context, &mut tracer).ok()?)
             }
             Read::Ir(module) => {
                 let mut after = module.clone();
-                pipeline.run_ir(&mut after, context, &mut ()).ok()?;
+                pipeline.run_ir(&mut after, context, &mut tracer).ok()?;
                 (module, after)
             }
         };
-        let signal =
-            Focus::Pass(self.pass.name.to_owned()).signal(context.steps(), &[], self.rules);
+        let signal = Focus::Pass(self.pass.name.to_owned()).signal(
+            context.steps(),
+            &[],
+            self.rules,
+            tracer.into_marks(),
+        );
         if !signal.has_fired() {
             return Some(signal);
         }

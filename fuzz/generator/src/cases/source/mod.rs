@@ -25,10 +25,12 @@ const OPERATORS: [&[&str]; 5] = [
 type Changes = Vec<(Range<usize>, String)>;
 type Edit = fn(&mut Editor) -> Option<Changes>;
 
-const EDITS: [(u32, Edit); 12] = [
+const EDITS: [(u32, Edit); 14] = [
     (14, alias),
     (14, write),
     (6, effect),
+    (12, touch_element),
+    (10, call),
     (9, renumber),
     (8, reoperate),
     (7, nudge),
@@ -170,6 +172,70 @@ fn effect(editor: &mut Editor) -> Option<Changes> {
     let at = editor.survey.gap(editor.choose)?.at;
     let statement = format!("printlnInt(({}) as i32);", editor.integer_near(at)?.text);
     editor.insert(at, statement)
+}
+
+/// Reads or writes an element of an array that is near, by an integer that is near, such as a counter.
+fn touch_element(editor: &mut Editor) -> Option<Changes> {
+    let (at, types) = (editor.survey.gap(editor.choose)?.at, &editor.program.types);
+    let holds_integers = |it: &Piece| {
+        it.form == Form::Place
+            && matches!(types[it.ty], TyKind::Array(ty, _) if matches!(types[ty], TyKind::Int(_)))
+    };
+    let array = editor.survey.near(editor.choose, at, holds_integers)?;
+    let is_counter = |it: &Piece| {
+        matches!(types[it.ty], TyKind::Int(_))
+            && editor.case.source.contains(&format!("while ({} ", it.text))
+    };
+    let counter =
+        editor.survey.near(editor.choose, at, is_counter).filter(|_| editor.choose.chance(85));
+    let index = &counter.or_else(|| editor.integer_near(at))?.text;
+    let shift = editor.choose.pick(&["", "", "", " + 1usize", " - 1usize"]);
+    let (element, ty) =
+        (format!("({})[({index}) as usize{shift}]", array.text), types.content(array.ty)?);
+    let statement = match editor.choose.below(6) {
+        0..=2 => format!(
+            "{element} = ({index}) as {0} + {1}{0};",
+            types.name(ty),
+            editor.choose.below(50)
+        ),
+        3 => format!("{element} += {};", editor.value_near(at, ty)?),
+        _ => {
+            let is_fit =
+                |it: &Piece| it.form == Form::Place && matches!(types[it.ty], TyKind::Int(_));
+            let sum = editor.survey.near(editor.choose, at, is_fit)?;
+            format!("{} += {element} as {};", sum.text, types.name(sum.ty))
+        }
+    };
+    Some(vec![(at..at, format!("{statement}\n"))])
+}
+
+/// Hides a read, a write or an effect in a new function.
+fn call(editor: &mut Editor) -> Option<Changes> {
+    let (types, end) = (&editor.program.types, editor.case.source.len());
+    let is_fit = |it: &Piece| matches!(types[it.ty], TyKind::Int(_)) && it.form == Form::Place;
+    let (at, kind) = (editor.survey.gap(editor.choose)?.at, editor.choose.below(6));
+    let place = match kind {
+        0..=2 => editor.survey.near(editor.choose, at, is_fit)?,
+        _ => editor.survey.piece(editor.choose, is_fit)?,
+    };
+    let (name, ty, text) = (format!("hidden{end}"), types.name(place.ty), &place.text);
+    let (function, change) = match kind {
+        0..=2 => (
+            format!("(p: &mut {ty}) {{ *p += 1{ty}; }}"),
+            (at..at, format!("{name}(&mut {text});\n")),
+        ),
+        3 => {
+            (format!("(p: &{ty}) -> {ty} {{ *p }}"), (place.at.clone(), format!("{name}(&{text})")))
+        }
+        _ => {
+            let effect = editor.choose.pick(&["printlnInt(x as i32);", "getInt();"]);
+            (
+                format!("(x: {ty}) -> {ty} {{ {effect} x }}"),
+                (place.at.clone(), format!("{name}({text})")),
+            )
+        }
+    };
+    Some(vec![change, (end..end, format!("\nfn {name}{function}\n"))])
 }
 
 /// Moves a number: to its neighbour, to zero, to where a counter wraps, or out of the compiler's sight.

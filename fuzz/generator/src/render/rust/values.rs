@@ -10,7 +10,8 @@ use rxc::tree::{BinaryOp, Expr, ExprKind, FnId, HeapOp, Intrinsic, LocalId, Ty, 
 impl Renderer<'_, '_> {
     /// As a value of this type, which differs from its own only if it never has a value.
     pub(super) fn value(&mut self, expr: &Expr, ty: Ty) -> String {
-        let never_ends = matches!(&expr.kind, ExprKind::Block(it) if it.tail.is_none() && has_value(ty));
+        let never_ends =
+            matches!(&expr.kind, ExprKind::Block(it) if it.tail.is_none() && has_value(ty));
         if expr.ty != Ty::NEVER && !never_ends {
             return self.own_value(expr);
         }
