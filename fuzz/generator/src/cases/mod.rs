@@ -89,19 +89,26 @@ impl Cases<'_> {
             };
             let mutates = choose.chance(12);
             let mutant =
-                |case| if mutates { self.mutant(choose, &case, false) } else { Some(case) };
+                |case| if mutates { self.mutant(choose, &case, Change::Edit) } else { Some(case) };
             if let Some(case) = case.and_then(mutant) {
                 return case;
             }
         }
     }
 
-    /// `parent` with a few things changed that a transformation could rely on. `None` if no change
+    /// `parent` with a few things changed that a transformation could rely on, or at times only
+    /// with less code. `None` if no change
     /// that was tried leaves a program that runs.
     pub fn near_miss(&self, parent: &Case, seed: u64) -> Option<Case> {
         let choose = &mut Choices::seeded(seed);
-        let lowers = self.with_ir && choose.chance(20);
-        self.mutant(choose, parent, lowers)
+        // In a small program, an edit is likelier to hit what was transformed.
+        let trims =
+            !is_ir(&parent.source) && choose.chance((parent.source.len() / 40).min(40) as u32);
+        let change = match trims {
+            true => Change::Trim,
+            false => Change::lowering_if(self.with_ir && choose.chance(10)),
+        };
+        self.mutant(choose, parent, change)
     }
 
     fn attempt(&self, choose: &mut Choices, target: Target) -> Option<Case> {
@@ -116,12 +123,12 @@ impl Cases<'_> {
             0 => Some(self.kernel(choose, target)),
             kind @ (1 | 3) => {
                 let parent = self.kernel(choose, target);
-                self.mutant(choose, &parent, kind == 3)
+                self.mutant(choose, &parent, Change::lowering_if(kind == 3))
             }
             2 => {
                 let (parent, lowers) =
                     (self.built(choose, target, 250), self.with_ir && choose.chance(25));
-                self.mutant(choose, &parent, lowers)
+                self.mutant(choose, &parent, Change::lowering_if(lowers))
             }
             4 => settled(ir::grow(choose, target, shapes)),
             5 => settled(ir::rule_instances(choose, target, shapes?)?),
@@ -135,7 +142,7 @@ impl Cases<'_> {
                 let moves = !is_ir(&seed.source) || seed.target.xlen == target.xlen;
                 let target = if moves { target } else { seed.target };
                 let lowers = self.with_ir && choose.chance(15);
-                self.mutant(choose, &Case { target, ..seed.clone() }, lowers)
+                self.mutant(choose, &Case { target, ..seed.clone() }, Change::lowering_if(lowers))
             }
         }
     }
@@ -166,7 +173,7 @@ impl Cases<'_> {
         Case { source: variant.flatten().unwrap_or(source), edition, target, inputs: vec![input] }
     }
 
-    fn mutant(&self, choose: &mut Choices, parent: &Case, lowers: bool) -> Option<Case> {
+    fn mutant(&self, choose: &mut Choices, parent: &Case, change: Change) -> Option<Case> {
         let mut inputs = vec![parent.inputs[0].clone()];
         while inputs.len() < INPUTS.max(parent.inputs.len()) {
             let model = choose.among(&parent.inputs)?;
@@ -176,12 +183,15 @@ impl Cases<'_> {
         let limits = Limits::with_steps(MOST_STEPS);
         let steps = STEPS.max(3 * code.run(&inputs[0], limits).steps).min(MOST_STEPS);
         let mut case = Case { inputs, ..parent.clone() };
-        if let (Code::Source(program), true) = (&code, lowers) {
+        if let (Code::Source(program), Change::LowerAndEdit) = (&code, change) {
             code = Code::Ir(rxc::lower::lower(program));
         }
         let (wanted, mut made) = (choose.pick(&[1, 1, 1, 2, 2, 3]), 0);
         for _ in 0..ATTEMPTS {
             let source = match &code {
+                Code::Source(program) if change == Change::Trim => {
+                    source::trim(choose, &case, program)
+                }
                 Code::Source(program) => source::edit(choose, &case, program, self.seeds),
                 Code::Ir(module) => ir::edit(choose, module, self.settings.rule_shapes.as_deref()),
             };
@@ -195,6 +205,19 @@ impl Cases<'_> {
             }
         }
         (made > 0).then_some(case)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Change {
+    Edit,
+    LowerAndEdit,
+    Trim,
+}
+
+impl Change {
+    fn lowering_if(lowers: bool) -> Change {
+        if lowers { Change::LowerAndEdit } else { Change::Edit }
     }
 }
 

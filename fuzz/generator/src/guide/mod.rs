@@ -16,7 +16,7 @@ use std::collections::{BTreeMap, BTreeSet};
 /// For each kind of transformation.
 const MOST_KEPT: usize = 96;
 /// For each mark.
-const MOST_MARKED: usize = 6;
+const MOST_MARKED: usize = 2;
 /// The share of mutants that go to the programs with rare marks.
 const MARKED_PERCENT: u32 = 70;
 /// How many programs owe nothing to those that are kept. Mutants alone would soon be all alike.
@@ -110,7 +110,7 @@ impl Signal {
 pub struct Guide<T> {
     /// Each kind gets as many mutants as any other, however rare it is.
     pools: BTreeMap<Kind, Pool<T>>,
-    /// For each mark, how many programs have had it, and some on which it was the rarest.
+    /// For each mark, how many programs have had it, and the smallest of those.
     marked: BTreeMap<u32, Pool<T>>,
     seen: BTreeSet<u32>,
     /// The number of programs on which the focus fired.
@@ -150,11 +150,12 @@ impl<T: Clone> Guide<T> {
     pub fn parent(&self, seed: u64) -> Option<&Kept<T>> {
         let choose = &mut Choices::seeded(seed);
         if choose.chance(MARKED_PERCENT) && !self.marked.is_empty() {
-            // Mutants make a mark common, so the turn passes to others.
-            let weights = self
-                .marked
-                .values()
-                .map(|it| it.kept.len().min(1) as u32 * (4096 / (it.offered + 8).min(8192) as u32));
+            // Mutants make a mark common, so the turn passes to others. Any large program has rare ones.
+            let weight = |it: &Pool<T>| {
+                let size = 1 + it.kept[0].size as u64 / 200;
+                ((1 << 24) / ((it.offered + 30) * size * size)) as u32
+            };
+            let weights = self.marked.values().map(weight);
             let pool = choose.weighted(weights).and_then(|it| self.marked.values().nth(it));
             if let Some(kept) = pool.and_then(|it| choose.among(&it.kept)) {
                 return Some(kept).filter(|_| !choose.chance(FRESH_PERCENT / 2));
@@ -174,11 +175,15 @@ impl<T: Clone> Guide<T> {
         let declined = parent.filter(|it| count_of(it.kind) < it.count).map(|it| it.kind);
         self.fired += u64::from(!counts.is_empty());
         self.declined += u64::from(declined.is_some());
-        marks.iter().for_each(|&it| self.marked.entry(it).or_default().offered += 1);
-        if let Some(rarest) = marks.into_iter().min_by_key(|it| self.marked[it].offered) {
-            let (kind, count) = counts.first_key_value().map_or((0, 0), |it| (*it.0, *it.1));
-            let new = Kept { program: program.clone(), size, kind, count, depth: 0 };
-            self.marked.entry(rarest).or_default().keep(new, MOST_MARKED);
+        let (kind, count) = counts.first_key_value().map_or((0, 0), |it| (*it.0, *it.1));
+        for mark in marks {
+            let Pool { kept, offered } = self.marked.entry(mark).or_default();
+            *offered += 1;
+            let place = kept.partition_point(|it| it.size <= size);
+            if place < MOST_MARKED {
+                kept.insert(place, Kept { program: program.clone(), size, kind, count, depth: 0 });
+                kept.truncate(MOST_MARKED);
+            }
         }
         let commonness = |kind: &Kind| self.pools.get(kind).map_or(0, |pool| pool.offered);
         let Some(kind) = counts.keys().copied().chain(declined).min_by_key(commonness) else {
@@ -192,27 +197,23 @@ impl<T: Clone> Guide<T> {
         let pool = self.pools.entry(kind).or_default();
         pool.offered += 1;
         // Most mutants say nothing that their parents do not, and would crowd out fresh programs.
-        if depth == 0 || Choices::seeded(!pool.offered).chance(15) {
-            pool.keep(Kept { program, size, kind, count: count_of(kind), depth }, MOST_KEPT);
+        let choose = &mut Choices::seeded(pool.offered);
+        if depth > 0 && !choose.chance(15) {
+            return;
         }
+        let new = Kept { program, size, kind, count: count_of(kind), depth };
+        if pool.kept.len() < MOST_KEPT {
+            return pool.kept.push(new);
+        }
+        let [a, b] = [(); 2].map(|()| choose.index(MOST_KEPT));
+        let worse = if pool.kept[a].cost() > pool.kept[b].cost() { a } else { b };
+        pool.kept[worse] = new;
     }
 }
 
 impl<T> Default for Pool<T> {
     fn default() -> Pool<T> {
         Pool { kept: Vec::new(), offered: 0 }
-    }
-}
-
-impl<T> Pool<T> {
-    fn keep(&mut self, new: Kept<T>, most: usize) {
-        if self.kept.len() < most {
-            return self.kept.push(new);
-        }
-        let choose = &mut Choices::seeded(self.offered);
-        let [a, b] = [(); 2].map(|()| choose.index(most));
-        let worse = if self.kept[a].cost() > self.kept[b].cost() { a } else { b };
-        self.kept[worse] = new;
     }
 }
 

@@ -37,7 +37,7 @@ impl<'a> Tracer<'a> {
         self.marks
     }
 
-    /// Each fate of a sort of instruction is a mark, and so is each pair of those.
+    /// Each fate of a sort of instruction is a mark, and so is each of those with one that was changed.
     fn compare(&mut self, old: &Function, new: &Function, module: &Module) {
         let [was, is] = [old, new].map(positions);
         let (mut fates, mut touched) = (BTreeSet::new(), BTreeSet::new());
@@ -72,9 +72,11 @@ impl<'a> Tracer<'a> {
                 .filter(stays)
                 .for_each(|&it| note(old, it, Fate::Nearby));
         }
-        for &first in &fates {
-            self.marks
-                .extend(fates.range(first..).map(|second| scramble(first << 16 | second) as u32));
+        let changed = fates
+            .iter()
+            .filter(|&it| ![Fate::Nearby, Fate::Added].iter().any(|&fate| it & 7 == fate as u64));
+        for partner in changed.chain([&u64::MAX]) {
+            self.marks.extend(fates.iter().map(|it| scramble(partner << 16 | it) as u32));
         }
     }
 }

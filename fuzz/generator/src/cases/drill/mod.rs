@@ -154,7 +154,7 @@ impl Drill<'_, '_> {
         self.ints =
             (0..self.choose.pick(&[1, 1, 1, 2, 2, 2, 3, 4])).map(|_| self.new_int()).collect();
         self.result = self.int().ty;
-        let style = self.choose.weighted([50, 26, 14, 10].into_iter()).unwrap_or(0);
+        let style = self.choose.weighted([24, 24, 12, 8, 32].into_iter()).unwrap_or(0);
         for _ in 0..self.choose.pick(&[1, 2, 2, 2, 3, 3, 3, 4]) {
             self.scalar_parameter();
         }
@@ -167,7 +167,8 @@ impl Drill<'_, '_> {
             0 => self.straight_code(),
             1 => self.around(Drill::array_loop),
             2 => self.around(Drill::scalar_loop),
-            _ => self.like_statements(),
+            3 => self.like_statements(),
+            _ => self.web(),
         };
         body += &self.all_unread();
         let (name, ty) = (self.name('f'), self.result.name());

@@ -128,6 +128,34 @@ impl Drill<'_, '_> {
         text + &self.declare(depth)
     }
 
+    /// Many short values, each made of a few earlier ones. Those that are printed have a use that no
+    /// rewrite can take away.
+    pub(super) fn web(&mut self) -> String {
+        let (parameters, shown) = (self.scope.variables.len(), self.choose.pick(&[0, 30, 60, 100]));
+        let mut text = String::new();
+        for _ in 0..self.choose.between(3, 6) {
+            for _ in 0..self.choose.between(2, 4) {
+                let depth = self.choose.pick(&[1, 1, 1, 2]);
+                text += &self.declare(depth);
+                if self.choose.chance(shown) {
+                    text +=
+                        &self.scope.variables.last().map(|it| self.show(it)).unwrap_or_default();
+                }
+            }
+            for value in std::mem::take(&mut self.unread) {
+                let line = self.show(&value);
+                if !text.contains(&line) {
+                    text += &line;
+                }
+            }
+            // A long chain tends to a constant.
+            self.scope.variables.truncate(parameters);
+            self.scope.values.clear();
+            self.scope.conditions.clear();
+        }
+        text
+    }
+
     /// One statement again and again with other indices, and at times another operator, as in the
     /// code that is packed into vectors or merged into wider stores.
     pub(super) fn like_statements(&mut self) -> String {

@@ -72,6 +72,21 @@ pub(super) fn edit(
     Some(source + case.source.get(done..)?)
 }
 
+/// The source of `case` without some statements. Those that print stay, so that a mistake still shows.
+pub(super) fn trim(choose: &mut Choices, case: &Case, program: &Program) -> Option<String> {
+    let survey = Survey::of(&case.source, program);
+    let runs = survey.gaps.iter().flat_map(|gap| gap.ends.iter().take(4).map(|&end| gap.at..end));
+    let can_go = |run: &Range<usize>| {
+        let Some(text) = case.source.get(run.clone()) else { return false };
+        let declared = text.split("let ").skip(1).filter_map(|it| it.split(':').next());
+        let mut names = declared.map(|it| it.trim_start_matches("mut "));
+        !text.contains("print") && !names.any(|it| case.source[run.end..].contains(it))
+    };
+    let runs = Vec::from_iter(runs.filter(can_go));
+    let run = &runs[choose.weighted(runs.iter().map(|it| it.len() as u32))?];
+    Some([&case.source[..run.start], &case.source[run.end..]].concat())
+}
+
 impl<'a> Editor<'a, '_> {
     fn is_int(&self, ty: Ty) -> bool {
         matches!(self.program.types[ty], TyKind::Int(_))
