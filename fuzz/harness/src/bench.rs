@@ -1,10 +1,10 @@
-//! The code-quality benchmark: what kernels cost at `-O0`, at `-O2` and under LLVM's `-O2`, and
+//! The code-quality benchmark: what kernels cost at `-O0`, at `-O2` and under LLVM's and gcc's, and
 //! what each pass contributes. The counts are exact, and a wrong answer is an error.
 
 use crate::cases::Case;
 use crate::host::Shell;
 use crate::references::{References, require_tools};
-use crate::trial::{Answer, Engine, Expect};
+use crate::trial::{Answer, Engine, Expect, Symptom};
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
 use rayon::prelude::*;
 use rxc::Edition;
@@ -30,6 +30,7 @@ pub(crate) struct Benchmark {
     programs: Vec<Row>,
     /// The geometric mean of `-O2` over LLVM's.
     against_llvm: Work<f64>,
+    against_gcc: Work<f64>,
     passes: Vec<Contribution>,
 }
 
@@ -40,6 +41,7 @@ struct Row {
     optimized: Work<u64>,
     unoptimized: Work<u64>,
     llvm: Work<u64>,
+    gcc: Work<u64>,
 }
 
 #[derive(Clone, Copy, Serialize)]
@@ -94,9 +96,18 @@ impl Benchmark {
             Ok(Contribution { name: pass.name, is_standard, gain })
         };
         let passes = passes.par_iter().map(contribution).collect::<Result<_>>()?;
-        let pairs: Vec<_> = programs.iter().map(|row| [row.optimized, row.llvm]).collect();
-        let against_llvm = mean_ratio(&pairs);
-        Ok(Benchmark { format: 1, target: target.to_string(), programs, against_llvm, passes })
+        let [against_llvm, against_gcc] =
+            [|row: &Row| row.llvm, |row: &Row| row.gcc].map(|other| {
+                mean_ratio(&Vec::from_iter(programs.iter().map(|row| [row.optimized, other(row)])))
+            });
+        Ok(Benchmark {
+            format: 1,
+            target: target.to_string(),
+            programs,
+            against_llvm,
+            against_gcc,
+            passes,
+        })
     }
 }
 
@@ -139,7 +150,10 @@ impl<'a> Kernel<'a> {
             name: self.name.clone(),
             optimized: self.ours(&Pipeline::standard()).context("at -O2")?,
             unoptimized: self.ours(&Pipeline::none()).context("at -O0")?,
-            llvm: self.llvm().context("under LLVM")?,
+            llvm: self
+                .theirs(|it| it.optimized_by_llvm(&self.module(&Pipeline::none())?))
+                .context("under LLVM")?,
+            gcc: self.theirs(|it| it.optimized_by_gcc(&self.program)).context("under gcc")?,
         })
     }
 
@@ -154,10 +168,12 @@ impl<'a> Kernel<'a> {
         self.run(&riscv::compile(&self.module(pipeline)?, &mut context, options)?.elf())
     }
 
-    fn llvm(&self) -> Result<Work<u64>> {
+    fn theirs(
+        &self,
+        build: impl Fn(&References) -> Result<Result<Vec<u8>, Symptom>>,
+    ) -> Result<Work<u64>> {
         let shell = Shell::default();
-        let references = References::new(&shell, self.target, &self.input)?;
-        let built = references.optimized_by_llvm(&self.module(&Pipeline::none())?)?;
+        let built = build(&References::new(&shell, self.target, &self.input)?)?;
         self.run(&built.map_err(|symptom| anyhow!("{}: {}", self.name, symptom.detail))?)
     }
 
@@ -176,14 +192,14 @@ impl<'a> Kernel<'a> {
 
 impl fmt::Display for Benchmark {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let levels = format!("{:>13}{:>13}{:>13}", "-O0", "-O2", "LLVM -O2");
+        let levels = format!("{:>13}{:>13}{:>13}{:>13}", "-O0", "-O2", "LLVM -O2", "gcc -O2");
         writeln!(
             f,
-            "{:24}{:>39}{:>39}\n{:24}{levels}{levels}",
+            "{:24}{:>52}{:>52}\n{:24}{levels}{levels}",
             self.target, "instructions", "cycles", ""
         )?;
         for row in &self.programs {
-            let columns = [row.unoptimized, row.optimized, row.llvm];
+            let columns = [row.unoptimized, row.optimized, row.llvm, row.gcc];
             write!(f, "{:24}", row.name)?;
             columns.iter().try_for_each(|work| write!(f, "{:13}", work.instructions))?;
             columns.iter().try_for_each(|work| write!(f, "{:13}", work.cycles))?;
@@ -200,10 +216,14 @@ impl fmt::Display for Benchmark {
             let note = if *is_standard { "" } else { "  (off by default)" };
             writeln!(f, "{name:24}{:13.4}{:13.4}{note}", gain.instructions, gain.cycles)?;
         }
-        let Work { instructions, cycles } = self.against_llvm;
-        write!(
-            f,
-            "\n-O2 against LLVM, geometric mean: {instructions:.3} of the instructions, {cycles:.3} of the cycles"
-        )
+        for (name, Work { instructions, cycles }) in
+            [("gcc", self.against_gcc), ("LLVM", self.against_llvm)]
+        {
+            write!(
+                f,
+                "\n-O2 against {name}, geometric mean: {instructions:.3} of the instructions, {cycles:.3} of the cycles"
+            )?;
+        }
+        Ok(())
     }
 }

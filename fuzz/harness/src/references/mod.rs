@@ -8,9 +8,11 @@ use object::{Object, ObjectSection};
 use rxc::ir::Module;
 use rxc::riscv::{Program, Section};
 use rxc::target::{Capability, Target, Xlen};
+use rxgen::{Language, Style};
 use std::time::Duration;
 
 const TIME_LIMIT: Duration = Duration::from_secs(120);
+const GCC: &str = "riscv64-linux-gnu-gcc";
 pub(crate) const AS: &str = "riscv64-linux-gnu-as";
 pub(crate) const LD: &str = "riscv64-linux-gnu-ld";
 const OPT: &str = "opt-19";
@@ -115,6 +117,34 @@ impl<'a> References<'a> {
         self.through_llvm(module, self.target.with(Capability::M), "-O2")
     }
 
+    /// The best that gcc's `-O2` makes of the plain C form, with M and what it knows of the target's
+    /// capabilities. It has our runtime, as the other executables of a benchmark do.
+    pub fn optimized_by_gcc(
+        &self,
+        program: &rxc::tree::Program,
+    ) -> Result<Result<Vec<u8>, Symptom>> {
+        ensure!(
+            is_installed(GCC),
+            "the benchmark needs `{GCC}`: install the Debian package gcc-riscv64-linux-gnu"
+        );
+        let target = self.target.with(Capability::M);
+        self.scratch.write("program.c", rxgen::render(program, Language::C, Style::Plain).text)?;
+        self.scratch.write("runtime.s", rxc::riscv::runtime_assembly(target))?;
+        self.scratch.write("stdio.h", include_str!("libc.h"))?;
+        ["stdlib.h", "string.h"].iter().try_for_each(|it| self.scratch.write(it, ""))?;
+        let (isa, abi) = (target.to_string().replace("_zicond", ""), self.abi());
+        // Without `__GNUC__`, the routines for input and output may be inlined.
+        let flags = "-O2 -w -ffreestanding -fbuiltin -fno-pic -fno-stack-protector -U__GNUC__ -I.";
+        let (assembler, linker) = (self.assembler("runtime"), self.linker());
+        self.build(&format!(
+            "{GCC} -march={isa} -mabi={abi} {flags} -c program.c && {assembler} && {linker} program.o runtime.o"
+        ))
+    }
+
+    fn abi(&self) -> &str {
+        if self.target.xlen == Xlen::X32 { "ilp32" } else { "lp64" }
+    }
+
     fn through_llvm(
         &self,
         module: &Module,
@@ -134,7 +164,7 @@ impl<'a> References<'a> {
     }
 
     fn assembler(&self, stem: &str) -> String {
-        let (bits, abi) = if self.target.xlen == Xlen::X32 { (32, "ilp32") } else { (64, "lp64") };
+        let (bits, abi) = (self.target.xlen.bits(), self.abi());
         format!("{AS} -march=rv{bits}i -mabi={abi} {stem}.s -o {stem}.o")
     }
 

@@ -112,3 +112,24 @@ pub(super) fn locate(remarks: &[String], folder: &Path) -> Vec<Remark> {
     };
     remarks.iter().filter_map(located).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_remark_is_laid_to_its_function_and_loses_its_numbers() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = "void f(void) {\n}\nvoid g(void) {\n    while (1) {\n    }\n}\n";
+        std::fs::write(folder.path().join("program.c"), file).unwrap();
+        let remarks = [
+            "/t/program.c:5:1: optimized: loop vectorized using 32 byte vectors",
+            "/t/program.c:99:1: remark: x",
+        ];
+        let [Remark { header, words }] = &locate(&remarks.map(String::from), folder.path())[..]
+        else {
+            panic!()
+        };
+        assert_eq!([header, words], ["void g(void) {", "loop vectorized using byte vectors"]);
+    }
+}

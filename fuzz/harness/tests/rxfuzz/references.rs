@@ -80,3 +80,20 @@ fn a_broken_reference_is_an_error_and_no_finding() {
         assert_has(&notes, "does not work here");
     }
 }
+
+#[test]
+fn the_benchmark_counts_what_gcc_makes_but_not_its_output() {
+    let here = Workspace::new();
+    let cycles = |text: &str| {
+        let source =
+            format!("fn main() {{ println(\"{text}\"); printInt(getInt() * 3); exit(0); }}");
+        here.write("a.rx", source);
+        here.write("a.in", "5");
+        here.write("a.out", format!("{text}\n15"));
+        let results = here.rxfuzz("bench a.rx --no-passes --json --target rv32im", 0).results;
+        serde_json::from_str::<serde_json::Value>(&results).unwrap()["programs"][0]["gcc"]["cycles"]
+            .as_u64()
+            .unwrap()
+    };
+    assert_eq!(cycles("a"), cycles(&"long".repeat(50)));
+}

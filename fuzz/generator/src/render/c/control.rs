@@ -56,13 +56,19 @@ impl Renderer<'_, '_> {
                 let TyKind::Array(ty, length) = self.program.types[expr.ty] else {
                     unreachable!("it is an array")
                 };
-                let (value, blank) =
-                    (self.value_as(element, ty), self.declarations.anything(expr.ty));
-                let [array, index] = [self.temporary(expr.ty, Some(blank)), self.fresh('t')];
+                let (value, index) = (self.value_as(element, ty), self.fresh('t'));
+                // The variable of a sink is new, so the element cannot read it.
+                let array = match sink {
+                    Sink::Variable(name) => name.clone(),
+                    _ => self.temporary(expr.ty, None),
+                };
                 self.line(format!(
                     "for (int {index} = 0; {index} < {length}; {index}++) {array}.e[{index}] = {};",
                     bare(&value)
                 ));
+                if matches!(sink, Sink::Variable(_)) {
+                    return;
+                }
                 array
             }
             Assign(op, target, value) => {

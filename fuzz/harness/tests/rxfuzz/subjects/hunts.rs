@@ -18,11 +18,11 @@ fn compiler(script: &str, settings: &str) -> Workspace {
     here
 }
 
-fn findings(here: &Workspace) -> Vec<Value> {
+pub fn findings(here: &Workspace) -> Vec<Value> {
     here.summary("out")["findings"].as_array().unwrap().clone()
 }
 
-fn titles(here: &Workspace) -> Vec<String> {
+pub fn titles(here: &Workspace) -> Vec<String> {
     let title = |it: &Value| {
         format!("{} in {}", it["kind"].as_str().unwrap(), it["culprit"].as_str().unwrap())
     };

@@ -1,5 +1,6 @@
 //! Other people's compilers, played by rustc and by `rxc` inside scripts that misbehave.
 
+mod batches;
 mod checkouts;
 mod hunts;
 
