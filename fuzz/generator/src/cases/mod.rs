@@ -84,7 +84,7 @@ impl Cases<'_> {
             let case = match choose.below(32) {
                 0 => Some(self.built(choose, target, 900)),
                 1 | 2 => Some(self.built(choose, target, 250)),
-                3..=5 => Some(self.kernel(choose, target)),
+                3..=10 => Some(self.kernel(choose, target)),
                 _ => drill::draw(choose, self.settings.edition, target).settled(STEPS),
             };
             let mutates = choose.chance(12);

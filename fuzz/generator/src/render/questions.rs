@@ -31,6 +31,7 @@ pub(super) fn is_quiet(expr: &Expr) -> bool {
 #[derive(Default)]
 pub(super) struct Ties {
     pub continues: bool,
+    pub returns: bool,
     pub locals: Vec<LocalId>,
     /// Once for each assignment to a whole variable.
     pub assigned: Vec<LocalId>,
@@ -40,6 +41,7 @@ impl VisitorMut for Ties {
     fn expr(&mut self, node: &mut Expr) {
         match &node.kind {
             ExprKind::Continue => self.continues = true,
+            ExprKind::Return(_) => self.returns = true,
             ExprKind::Local(id) => self.locals.push(*id),
             ExprKind::Assign(_, target, _) if let ExprKind::Local(id) = target.kind => {
                 self.assigned.push(id)

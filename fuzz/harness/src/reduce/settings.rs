@@ -78,8 +78,7 @@ impl Search<'_> {
     pub(super) fn drop_choices(&mut self) -> Result<bool> {
         let subject =
             self.pool.setup.subject.as_ref().filter(|_| self.failure.engine == Engine::Subject);
-        let Some((_, rendering)) =
-            subject.and_then(|it| it.asked_by(&self.best).rendering(&self.best))
+        let Some(rendering) = subject.and_then(|it| it.asked_by(&self.best).rendering(&self.best))
         else {
             return Ok(false);
         };

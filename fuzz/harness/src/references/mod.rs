@@ -134,7 +134,7 @@ impl<'a> References<'a> {
         ["stdlib.h", "string.h"].iter().try_for_each(|it| self.scratch.write(it, ""))?;
         let (isa, abi) = (target.to_string().replace("_zicond", ""), self.abi());
         // Without `__GNUC__`, the routines for input and output may be inlined.
-        let flags = "-O2 -w -ffreestanding -fbuiltin -fno-pic -fno-stack-protector -U__GNUC__ -I.";
+        let flags = "-O2 -w -ffreestanding -fbuiltin -ftree-loop-distribute-patterns -fno-pic -fno-stack-protector -U__GNUC__ -I.";
         let (assembler, linker) = (self.assembler("runtime"), self.linker());
         self.build(&format!(
             "{GCC} -march={isa} -mabi={abi} {flags} -c program.c && {assembler} && {linker} program.o runtime.o"

@@ -28,6 +28,8 @@ enum Testimony {
     Agrees,
     Absent,
     Differs(String),
+    /// On standard error, as a sanitizer does.
+    Objects(String),
 }
 
 impl<'a> Inquest<'a> {
@@ -106,29 +108,31 @@ impl<'a> Inquest<'a> {
             return Ok(Testimony::Absent);
         }
         Ok(match self.compare(&finished.into_answer(right)) {
-            Ok(()) if errors.is_empty() => Testimony::Agrees,
-            Ok(()) => Testimony::Differs(errors),
-            Err(symptom) => Testimony::Differs(format!("{}\n{errors}", symptom.detail)),
+            _ if !errors.is_empty() => Testimony::Objects(errors),
+            Ok(()) => Testimony::Agrees,
+            Err(symptom) => Testimony::Differs(symptom.detail),
         })
     }
 
-    /// Whether the witnesses that are installed all disagree with our answer.
+    /// Whether a witness objects to the program, or all that are installed give another answer than ours.
     pub fn is_doubtful(&self) -> Result<bool> {
-        let mut is_contradicted = false;
+        let (mut agrees, mut differs) = (false, false);
         for witness in &self.subject.optimizer.witnesses {
             match self.testimony(witness)? {
-                Testimony::Agrees => return Ok(false),
-                testimony => is_contradicted |= matches!(testimony, Testimony::Differs(_)),
+                Testimony::Objects(_) => return Ok(true),
+                Testimony::Agrees => agrees = true,
+                Testimony::Differs(_) => differs = true,
+                Testimony::Absent => {}
             }
         }
-        Ok(is_contradicted)
+        Ok(differs && !agrees)
     }
 
     /// The files that a finding gets besides its case, by name.
     pub fn exhibits(&self, title: &str) -> Result<Vec<(String, String)>> {
         let rendering = self.subject.rendering(self.trial);
         let mut files = Vec::from_iter(
-            rendering.map(|(it, form)| (format!("program.{}", it.extension()), form.text)),
+            rendering.map(|it| (format!("program.{}", it.language.extension()), it.text)),
         );
         if self.subject.optimizer.version.is_some() {
             files.push(("report.txt".to_owned(), self.report(title)?));
@@ -168,7 +172,7 @@ impl<'a> Inquest<'a> {
             evidence += &match (self.testimony(witness)?, here(witness)) {
                 (Testimony::Agrees, command) => format!("\nagrees: {command}"),
                 (Testimony::Absent, command) => format!("\nis not installed: {command}"),
-                (Testimony::Differs(how), command) => {
+                (Testimony::Differs(how) | Testimony::Objects(how), command) => {
                     format!("\nDIFFERS: {command}\n{}", how.trim_end())
                 }
             };

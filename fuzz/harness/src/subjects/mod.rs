@@ -12,6 +12,7 @@ mod steps;
 
 pub(crate) use dossier::Inquest;
 pub(crate) use optimizer::Optimizer;
+pub(crate) use placeholders::LITERAL;
 
 use crate::host::{Shell, as_text, quote};
 use crate::trial::{Answer, Engine, Kind, Remark, Symptom, Trial};

@@ -47,23 +47,42 @@ const SUPPLIED: [Supplied; 5] = [
     },
 ];
 
-fn rendering(trial: &Trial, target: Target, language: Language) -> Option<Rendering> {
-    let program = rxc::analyze_as(&trial.source, trial.edition, target.xlen).ok()?;
+/// As the only choice, it stands for the Rx text itself as Rust, with its traits and its references.
+pub(crate) const LITERAL: &str = "literal";
+
+pub(crate) struct Rendered {
+    pub language: Language,
+    pub text: String,
+    pub choices: Vec<String>,
+}
+
+fn rendering(trial: &Trial, target: Target, language: Language) -> Option<Rendered> {
     let style = match &trial.choices {
+        Some(choices) if *choices == [LITERAL] && language == Language::Rust => {
+            let text = rxgen::to_rust(&trial.source, trial.edition).ok()?;
+            return Some(Rendered { language, text, choices: choices.clone() });
+        }
         Some(choices) => Style::Only(&trial.input, choices),
         None => Style::Free(&trial.input),
     };
-    Some(rxgen::render(&program, language, style))
+    let program = rxc::analyze_as(&trial.source, trial.edition, target.xlen).ok()?;
+    let Rendering { text, choices, .. } = rxgen::render(&program, language, style);
+    Some(Rendered { language, text, choices })
 }
 
 impl super::Subject {
+    /// `None` if it takes Rx.
+    pub fn language(&self) -> Option<Language> {
+        let takes = |name| self.check.iter().chain(&self.compile).any(|it| it.contains(name));
+        [("{c}", Language::C), ("{rust}", Language::Rust)]
+            .into_iter()
+            .find(|it| takes(it.0))
+            .map(|it| it.1)
+    }
+
     /// What it is given for a trial, if that is not Rx.
-    pub fn rendering(&self, trial: &Trial) -> Option<(Language, Rendering)> {
-        let takes =
-            |placeholder| self.check.iter().chain(&self.compile).any(|it| it.contains(placeholder));
-        let languages = [("{c}", Language::C), ("{rust}", Language::Rust)];
-        let (_, language) = languages.into_iter().find(|it| takes(it.0))?;
-        Some((language, rendering(trial, self.target_for(trial), language)?))
+    pub fn rendering(&self, trial: &Trial) -> Option<Rendered> {
+        rendering(trial, self.target_for(trial), self.language()?)
     }
 }
 

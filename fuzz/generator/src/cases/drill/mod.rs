@@ -322,6 +322,9 @@ impl Drill<'_, '_> {
                     (6 | 7, _, Some(&number)) => i64::wrapping_add(number, nudge),
                     (8, _, Some(&number)) => numbers::near(choose, number),
                     (9 | 10, ..) => choose.bits(),
+                    (11 | 12, ..) => {
+                        choose.pick(&[0, 1, -1, -1 << (int.bits - 1), !(-1 << (int.bits - 1))])
+                    }
                     _ => numbers::interesting(choose, int.bits),
                 };
             let number = int.wrap(number);

@@ -14,6 +14,7 @@ const MOST_CASES: i128 = 12;
 #[derive(Clone)]
 pub(super) enum Sink {
     Nowhere,
+    /// A place that nothing else can read yet.
     Variable(String),
     Return,
 }
@@ -29,7 +30,6 @@ pub(super) struct Loop {
 impl Renderer<'_, '_> {
     pub(super) fn deliver(&mut self, expr: &Expr, sink: &Sink) {
         use ExprKind::*;
-        let result = self.function.body.ty;
         let sink = if expr.ty == Ty::NEVER { &Sink::Nowhere } else { sink };
         let text = match &expr.kind {
             Block(block) => {
@@ -47,25 +47,52 @@ impl Renderer<'_, '_> {
             }
             Break(value) => return self.leave_loop(value),
             Continue => return self.line("continue;"),
-            Return(value) if has_value(result) => return self.deliver(value, &Sink::Return),
             Return(value) => {
-                self.deliver(value, &Sink::Nowhere);
-                return self.line("return;");
-            }
-            Repeat(element) => {
-                let TyKind::Array(ty, length) = self.program.types[expr.ty] else {
-                    unreachable!("it is an array")
+                let sink = self.result_sink();
+                self.deliver(value, &sink);
+                return if !matches!(sink, Sink::Return) {
+                    self.line("return;")
                 };
-                let (value, index) = (self.value_as(element, ty), self.fresh('t'));
-                // The variable of a sink is new, so the element cannot read it.
+            }
+            Struct(fields)
+                if let Sink::Variable(name) = sink
+                    && self.is_large(expr.ty) =>
+            {
+                for (position, value) in fields {
+                    let field = format!("{name}.{}", self.declarations.field(expr.ty, *position));
+                    self.deliver(value, &Sink::Variable(field));
+                }
+                return;
+            }
+            Call(callee, _) if self.returns_in_place(*callee) => {
+                let Sink::Variable(name) = sink else {
+                    let result = self.temporary(expr.ty, None);
+                    self.deliver(expr, &Sink::Variable(result.clone()));
+                    return if matches!(sink, Sink::Return) {
+                        self.line(format!("return {result};"))
+                    };
+                };
+                let call = self.call(expr);
+                let rest = if call.ends_with("()") { "" } else { ", " };
+                return self.line(call.replacen('(', &format!("(&{name}{rest}"), 1) + ";");
+            }
+            Repeat(_) => {
+                let (mut element, mut ty, mut loops, mut path) =
+                    (expr, expr.ty, String::new(), String::new());
+                while let (Repeat(inner), TyKind::Array(content, length)) =
+                    (&element.kind, self.program.types[ty])
+                {
+                    let index = self.fresh('t');
+                    _ = write!(loops, "for (int {index} = 0; {index} < {length}; {index}++) ");
+                    _ = write!(path, ".e[{index}]");
+                    (element, ty) = (inner, content);
+                }
+                let value = self.value_as(element, ty);
                 let array = match sink {
                     Sink::Variable(name) => name.clone(),
                     _ => self.temporary(expr.ty, None),
                 };
-                self.line(format!(
-                    "for (int {index} = 0; {index} < {length}; {index}++) {array}.e[{index}] = {};",
-                    bare(&value)
-                ));
+                self.line(format!("{loops}{array}{path} = {};", bare(&value)));
                 if matches!(sink, Sink::Variable(_)) {
                     return;
                 }
@@ -86,6 +113,7 @@ impl Renderer<'_, '_> {
             _ => self.value(expr),
         };
         match sink {
+            Sink::Variable(name) if *name == text => {}
             Sink::Variable(name) => self.line(format!("{name} = {};", bare(&text))),
             Sink::Return => self.line(format!("return {};", bare(&text))),
             Sink::Nowhere => {}
@@ -103,6 +131,9 @@ impl Renderer<'_, '_> {
     }
 
     fn declare(&mut self, id: LocalId, value: Option<&Expr>) {
+        if self.returned == Some(id) {
+            return value.into_iter().for_each(|it| self.deliver(it, &self.result_sink()));
+        }
         let (mut declaration, name, ty) =
             (self.declaration(id), self.local_name(id), self.function.locals[id].ty);
         if self.is_global(id) {

@@ -8,10 +8,10 @@ mod types;
 mod values;
 
 use super::liberties::{Liberties, Linkage, Storage};
-use super::questions::has_value;
+use super::questions::{has_value, ties};
 use super::{function_name, identifier, needed_parts};
 use control::{Loop, Sink};
-use rxc::tree::{FnId, Function, LocalId, Program, Ty};
+use rxc::tree::{Block, ExprKind, FnId, Function, LocalId, Program, Ty};
 use std::fmt::Write;
 use types::Declarations;
 
@@ -22,6 +22,10 @@ const HEADERS: &str = "#include <stdbool.h>
 #include <string.h>
 
 ";
+
+/// A larger value is built where it is to be, since C would copy it.
+const MOST_COPIED_BYTES: u32 = 64;
+const RESULT: &str = "(*result)";
 
 pub(super) fn render(program: &Program, liberties: &Liberties) -> String {
     let mut declarations = Declarations::new(program, liberties);
@@ -36,6 +40,7 @@ pub(super) fn render(program: &Program, liberties: &Liberties) -> String {
             top: Vec::new(),
             lines: Vec::new(),
             depth: 1,
+            returned: None,
             loops: Vec::new(),
             names: 0,
         };
@@ -62,6 +67,8 @@ struct Renderer<'r, 'a> {
     top: Vec<String>,
     lines: Vec<String>,
     depth: usize,
+    /// The variable that lives in the place of the result.
+    returned: Option<LocalId>,
     loops: Vec<Loop>,
     /// How many temporaries and labels it has.
     names: usize,
@@ -72,7 +79,23 @@ impl Renderer<'_, '_> {
     fn function(&mut self) -> (String, String) {
         let (function, result) = (self.function, self.function.body.ty);
         let params = (0..function.param_count).map(|nth| self.declaration(LocalId::new(nth)));
-        let params = Some(Vec::from_iter(params).join(", ")).filter(|it| !it.is_empty());
+        let mut params = Vec::from_iter(params);
+        let mut returned =
+            if has_value(result) { self.declarations.name(result) } else { "void".to_owned() };
+        if self.returns_in_place(self.id) {
+            params.insert(
+                0,
+                std::mem::replace(&mut returned, "void".to_owned()) + "* restrict result",
+            );
+            if let ExprKind::Block(Block { tail: Some(tail), .. }) = &function.body.kind
+                && let ExprKind::Local(id) = tail.kind
+                && id.index() >= function.param_count
+                && !ties(&function.body).returns
+            {
+                self.returned = Some(id);
+            }
+        }
+        let params = Some(params.join(", ")).filter(|it| !it.is_empty());
         let linkage = match self.liberties.linkage(self.program, self.id) {
             Linkage::Private => "static ",
             Linkage::Inline => "static inline ",
@@ -81,14 +104,31 @@ impl Renderer<'_, '_> {
             Linkage::Apart => "NOINLINE ",
         };
         let header = format!(
-            "{linkage}{} {}({})",
-            if has_value(result) { self.declarations.name(result) } else { "void".to_owned() },
+            "{linkage}{returned} {}({})",
             function_name(self.program, self.id),
             params.as_deref().unwrap_or("void"),
         );
-        self.deliver(&function.body, &if has_value(result) { Sink::Return } else { Sink::Nowhere });
+        self.deliver(&function.body, &self.result_sink());
         let top = self.top.iter().map(|it| format!("    {it};"));
         (header, top.chain(self.lines.drain(..)).map(|it| it + "\n").collect())
+    }
+
+    fn is_large(&self, ty: Ty) -> bool {
+        self.program.types.layout(ty).size > MOST_COPIED_BYTES
+    }
+
+    /// Whether a function writes its result through its first parameter.
+    fn returns_in_place(&self, id: FnId) -> bool {
+        let function = &self.program.functions[id];
+        self.is_large(function.body.ty) && !self.liberties.seldom("copied", &function.name, 2)
+    }
+
+    fn result_sink(&self) -> Sink {
+        match has_value(self.function.body.ty) {
+            true if self.returns_in_place(self.id) => Sink::Variable(RESULT.to_owned()),
+            true => Sink::Return,
+            false => Sink::Nowhere,
+        }
     }
 
     fn line(&mut self, text: impl AsRef<str>) {
@@ -121,6 +161,9 @@ impl Renderer<'_, '_> {
     }
 
     fn local_name(&self, id: LocalId) -> String {
+        if self.returned == Some(id) {
+            return RESULT.to_owned();
+        }
         let name = identifier(&self.function.locals[id].name, 'v', id.index());
         if self.is_global(id) { identifier(&name, 'g', self.id.index()) } else { name }
     }

@@ -28,7 +28,8 @@ impl Renderer<'_, '_> {
     ) -> String {
         let value = self.value_as(expr, ty);
         let is_fixed =
-            matches!(expr.kind, ExprKind::Literal(_) | ExprKind::Call(..)) || later.all(is_quiet);
+            matches!(expr.kind, ExprKind::Literal(_) | ExprKind::Call(..) | ExprKind::Repeat(_))
+                || later.all(is_quiet);
         if is_fixed { value } else { self.temporary(ty, Some(bare(&value).to_owned())) }
     }
 
@@ -93,6 +94,11 @@ impl Renderer<'_, '_> {
                     self.in_order(parts.iter().map(|it| (it, types.content(ty).unwrap_or(it.ty))));
                 format!("({}){{{{{}}}}}", self.declarations.name(ty), list(parts))
             }
+            Struct(_) | Call(..) if self.is_large(ty) && !is_quiet(expr) => {
+                let result = self.temporary(ty, None);
+                self.deliver(expr, &Sink::Variable(result.clone()));
+                result
+            }
             Struct(fields) if !fields.is_empty() => {
                 let values = self.in_order(
                     fields.iter().map(|(position, it)| (it, types.fields(ty)[*position].ty)),
@@ -149,8 +155,7 @@ impl Renderer<'_, '_> {
                 if !self.top.contains(&declaration) {
                     self.top.push(declaration);
                 }
-                let value = self.value_as(value, expr.ty);
-                self.line(format!("{name} = {};", bare(&value)));
+                self.deliver(value, &Sink::Variable(name.clone()));
                 name
             }
             ExprKind::Field(base, position) => {

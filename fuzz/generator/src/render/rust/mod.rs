@@ -15,7 +15,8 @@ use super::{function_name, identifier, needed_parts};
 use rxc::tree::{FnId, Function, LocalId, Program, Ty, TyKind};
 use types::Declarations;
 
-const HEADER: &str = "#![allow(warnings, arithmetic_overflow, unconditional_panic)]\n\n";
+const HEADER: &str =
+    "#![allow(warnings, arithmetic_overflow, overflowing_literals, unconditional_panic)]\n\n";
 
 /// A run with more steps, or a larger variable, may need more stack than a main thread has.
 const SHALLOW_STEPS: u64 = 5000;

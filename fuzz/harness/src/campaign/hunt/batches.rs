@@ -3,13 +3,16 @@
 use super::{Hunt, State, Suspect};
 use crate::check::{Tally, count_tokens};
 use crate::reduce::fewest_flags;
+use crate::subjects::LITERAL;
 use crate::trial::{Engine, Expect, Failure, Kind, Remark, Trial, Verdict};
 use anyhow::Result;
 use fastrand::Rng;
-use rxgen::{Case, Cases, Feature, Features, Kept, Member, Settings, Signal};
+use rxgen::{Case, Cases, Feature, Features, Kept, Language, Member, Settings, Signal};
 
 /// At most this share of a batch are near misses of programs on which the subject has remarked.
 const GUIDED_PERCENT: u32 = 30;
+/// One batch in this many is valid Rust as it stands, and is not rendered for a compiler of Rust.
+const LITERAL_PERIOD: u32 = 4;
 /// How many programs to draw for each place, before the batch stays short.
 const DRAWS: u32 = 20;
 
@@ -24,8 +27,18 @@ impl Hunt<'_, '_> {
         let random = &mut Rng::with_seed(recipe.plan.seed ^ recipe.index.rotate_left(32)).fork();
         let subject = random.choice(Vec::from_iter(self.subject.all())).unwrap_or(self.subject);
         let flags = subject.optimizer.draw(random).map(|it| self.state().steer(it, random));
-        let (entries, members) = self.draw_batch(subject.optimizer.batch.into(), random);
-        let (trial, checked) = self.ask(&self.joined(&members, &flags))?;
+        let is_literal =
+            subject.language() == Some(Language::Rust) && random.u32(..LITERAL_PERIOD) == 0;
+        let (entries, members) =
+            self.draw_batch(subject.optimizer.batch.into(), is_literal, random);
+        let model = Trial {
+            edition: self.plan.edition,
+            flags,
+            choices: is_literal.then(|| vec![LITERAL.to_owned()]),
+            engines: vec![Engine::Subject],
+            ..Trial::new(String::new(), Expect::Runs { output: None, exit: Some(0) }, self.target())
+        };
+        let (trial, checked) = self.ask(&joined(&members, &model))?;
         self.state().runner.summary.position += 1;
         let failure = match checked.verdict {
             Verdict::Failed(failure) => failure,
@@ -47,13 +60,18 @@ impl Hunt<'_, '_> {
         Ok(())
     }
 
-    fn draw_batch(&self, size: u32, random: &mut Rng) -> (Vec<Entry>, Vec<Member>) {
-        let (plan, target) = (&self.plan, self.plan.target.unwrap_or(self.subject.target));
+    fn draw_batch(
+        &self,
+        size: u32,
+        is_literal: bool,
+        random: &mut Rng,
+    ) -> (Vec<Entry>, Vec<Member>) {
+        let (plan, target) = (&self.plan, self.target());
         let settings = &Settings {
             edition: plan.edition,
             features: plan.features.without(Feature::ExitCode).without(Feature::StringInput),
             xlen: Some(target.xlen),
-            size: plan.size,
+            size: if is_literal { plan.size.min(300) } else { plan.size },
             rule_shapes: self.settings.rule_shapes.clone().filter(|_| plan.rule_shapes),
         };
         let (cases, first) =
@@ -62,8 +80,8 @@ impl Hunt<'_, '_> {
             let (seed, is_guided) = (random.u64(..), random.u32(..100) < GUIDED_PERCENT);
             let parent = is_guided.then(|| self.state().guide.parent(seed).cloned()).flatten();
             let case = match &parent {
-                // Only the builder keeps to a size, or to some features.
-                _ if !plan.allows_all_of(Features::portable()) => {
+                // Only the builder keeps to a size, to some features, or to Rust's rules.
+                _ if is_literal || !plan.allows_all_of(Features::portable()) => {
                     let rxgen::Program { source, edition, input, .. } =
                         rxgen::generate_seeded(seed, 0, settings);
                     Case { source, edition, target, inputs: vec![input] }
@@ -74,18 +92,6 @@ impl Hunt<'_, '_> {
             Member::new(&case, first + number).map(|member| (Entry { case, parent }, member))
         };
         (0..DRAWS * size).filter_map(draw).take(size as usize).unzip()
-    }
-
-    fn joined(&self, members: &[Member], flags: &Option<Vec<String>>) -> Trial {
-        let (source, input) = Member::join(members, self.plan.edition);
-        let expect = Expect::Runs { output: None, exit: Some(0) };
-        Trial {
-            input,
-            edition: self.plan.edition,
-            flags: flags.clone(),
-            engines: vec![Engine::Subject],
-            ..Trial::new(source, expect, self.plan.target.unwrap_or(self.subject.target))
-        }
     }
 
     fn count(&self, members: &[Member]) {
@@ -104,7 +110,7 @@ impl Hunt<'_, '_> {
 
     /// Flags that this version lacks, or that do not go together, are left out from now on.
     fn are_flags_refused(&self, Suspect { trial, failure, .. }: &Suspect) -> Result<bool> {
-        let trivial = Trial { asked: trial.asked, ..self.joined(&[], &trial.flags) };
+        let trivial = joined(&[], trial);
         let fails = |it: &Trial| Ok(self.failure_like(it, failure)?.is_some());
         if failure.kind() != Kind::RejectsValid || !fails(&trivial)? {
             return Ok(false);
@@ -126,8 +132,7 @@ impl Hunt<'_, '_> {
         'halving: while members.len() > 1 {
             let (first, second) = members.split_at(members.len() / 2);
             for half in [first, second] {
-                let trial =
-                    Trial { asked: suspect.trial.asked, ..self.joined(half, &suspect.trial.flags) };
+                let trial = joined(half, &suspect.trial);
                 if let Some(failure) = self.failure_like(&trial, &suspect.failure)? {
                     if std::ptr::eq(half, second) {
                         self.count(first);
@@ -141,6 +146,11 @@ impl Hunt<'_, '_> {
         self.count(members);
         Ok(suspect)
     }
+}
+
+fn joined(members: &[Member], model: &Trial) -> Trial {
+    let (source, input) = Member::join(members, model.edition);
+    Trial { source, input, ..model.clone() }
 }
 
 impl State<'_, '_> {

@@ -288,6 +288,10 @@ impl<'h, 'a> Hunt<'h, 'a> {
         Ok((asked, checked))
     }
 
+    fn target(&self) -> rxc::target::Target {
+        self.plan.target.unwrap_or(self.subject.target)
+    }
+
     fn hasty(&self, trial: &Trial) -> Trial {
         Trial {
             patience: Some(self.patience * (2 + trial.source.len() as u32 / 1500)),
@@ -302,11 +306,7 @@ impl<'h, 'a> Hunt<'h, 'a> {
             edition: self.plan.edition,
             engines: vec![Engine::Subject],
             portable: true,
-            ..Trial::new(
-                sample.source.clone(),
-                expect,
-                self.plan.target.unwrap_or(self.subject.target),
-            )
+            ..Trial::new(sample.source.clone(), expect, self.target())
         }
     }
 

@@ -64,7 +64,7 @@ impl Hunt<'_, '_> {
         if !failure.symptom.is_located()
             && Inquest::new(self.subject, trial, failure, self.pool.shell()).is_doubtful()?
         {
-            return Ok("or our rendering, since no witness gives the expected answer".to_owned());
+            return Ok("or our rendering, which the witnesses do not bear out".to_owned());
         }
         if let Some(pass) = self.pass_of(trial, failure)? {
             return Ok(pass);
