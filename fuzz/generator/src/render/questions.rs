@@ -1,7 +1,7 @@
 //! What both languages ask about a piece of the tree.
 
 use rxc::tree::visit::{self, VisitorMut};
-use rxc::tree::{Expr, ExprKind, LocalId, Stmt, StmtKind, Ty};
+use rxc::tree::{Expr, ExprKind, Function, LocalId, Stmt, StmtKind, Ty};
 
 pub(super) fn has_value(ty: Ty) -> bool {
     ty != Ty::UNIT && ty != Ty::NEVER
@@ -32,6 +32,7 @@ pub(super) fn is_quiet(expr: &Expr) -> bool {
 pub(super) struct Ties {
     pub continues: bool,
     pub returns: bool,
+    follows_pointer: bool,
     pub locals: Vec<LocalId>,
     /// Once for each assignment to a whole variable.
     pub assigned: Vec<LocalId>,
@@ -41,6 +42,7 @@ impl VisitorMut for Ties {
     fn expr(&mut self, node: &mut Expr) {
         match &node.kind {
             ExprKind::Continue => self.continues = true,
+            ExprKind::Deref(_) => self.follows_pointer = true,
             ExprKind::Return(_) => self.returns = true,
             ExprKind::Local(id) => self.locals.push(*id),
             ExprKind::Assign(_, target, _) if let ExprKind::Local(id) = target.kind => {
@@ -59,14 +61,18 @@ pub(super) fn ties(expr: &Expr) -> Ties {
 }
 
 /// A loop's body without its last statement, and that, if it can be the step of a `for`.
-pub(super) fn as_counted(body: &Expr) -> Option<(&[Stmt], &Expr)> {
+pub(super) fn as_counted<'e>(
+    body: &'e Expr,
+    function: &Function,
+) -> Option<(&'e [Stmt], &'e Expr)> {
     let ExprKind::Block(block) = &body.kind else { return None };
     let (Stmt { kind: StmtKind::Expr(step), .. }, rest) = block.stmts.split_last()? else {
         return None;
     };
     let ExprKind::Assign(_, target, value) = &step.kind else { return None };
-    let used = ties(step).locals;
-    let is_own = |it: &Stmt| matches!(it.kind, StmtKind::Let(id, _) if used.contains(&id));
+    let Ties { locals, follows_pointer, .. } = ties(step);
+    let is_used = |id| locals.contains(&id) || follows_pointer && function.locals[id].borrowed;
+    let is_own = |it: &Stmt| matches!(it.kind, StmtKind::Let(id, _) if is_used(id));
     let can_move =
         block.tail.is_none() && is_quiet(target) && is_quiet(value) && !rest.iter().any(is_own);
     (can_move && !ties(body).continues).then_some((rest, step))

@@ -123,6 +123,19 @@ fn references_that_overlap_are_never_exclusive() {
 }
 
 #[test]
+fn the_step_of_a_loop_stays_where_what_it_points_to_lives() {
+    for name in ["a", "b", "sum"] {
+        let source = format!(
+            "fn main() {{ let mut {name}: i32 = 0; let mut p: &i32 = &0;
+             while ({name} < 3) {{ let y: i32 = 1; p = &y; {name} += *p; }} exit(0); }}"
+        );
+        assert!(
+            !render(&checked(&source, E2025), Language::C, Style::Free(b"")).text.contains("for (")
+        );
+    }
+}
+
+#[test]
 fn what_rx_lacks_is_in_a_fifth_of_the_programs() {
     let all = Vec::from_iter(
         programs(&settings(E2025), 60).map(|it| (checked(&it.source, E2025), it.input)),

@@ -2,7 +2,7 @@
 //! why the program is to be trusted.
 
 use super::Subject;
-use super::placeholders::{fill_in, substitute};
+use super::placeholders::{fill_in, rendered_files, substitute};
 use crate::host::{Ending, Finished, Shell};
 use crate::trial::{Answer, Engine, Failure, Symptom, Trial, excerpt};
 use anyhow::Result;
@@ -22,6 +22,13 @@ pub(crate) struct Inquest<'a> {
     flags: String,
     truth: Answer,
     shell: Shell,
+}
+
+pub(crate) enum Blamed {
+    /// As the end of a title.
+    Place(String),
+    NoPass,
+    Unknown,
 }
 
 enum Testimony {
@@ -74,11 +81,10 @@ impl<'a> Inquest<'a> {
         Engine::Subject.compare(answer, &self.truth, self.trial.edition)
     }
 
-    /// The pass up to which the compiler must run for the failure to show. `None` if it shows
-    /// without any, or if the compiler does not tell.
-    pub fn pass(&self) -> Result<Option<String>> {
+    /// Finds the pass up to which the compiler must run for the failure to show.
+    pub fn blame(&self) -> Result<Blamed> {
         let Some(command) = self.subject.with_flags(&self.flags).optimizer.passes else {
-            return Ok(None);
+            return Ok(Blamed::Unknown);
         };
         let listing = String::from_utf8_lossy(&self.run(&command)?.output).into_owned();
         let mut passes = Vec::from_iter(listing.lines().filter_map(|it| it.split_once('\t')));
@@ -86,7 +92,11 @@ impl<'a> Inquest<'a> {
         let (mut right, mut wrong, kind) = (0, passes.len(), self.failure.kind());
         for _ in 0..4 * usize::BITS - 4 * passes.len().leading_zeros() {
             if right >= wrong {
-                return Ok(right.checked_sub(1).map(|it| passes[it].0.to_owned()));
+                return Ok(match right.checked_sub(1) {
+                    Some(last) => Blamed::Place(format!("pass {}", passes[last].0)),
+                    None if passes.is_empty() => Blamed::Unknown,
+                    None => Blamed::NoPass,
+                });
             }
             let middle = (right + wrong) / 2;
             match self.compare(&self.answer(passes[middle].1)?) {
@@ -98,7 +108,7 @@ impl<'a> Inquest<'a> {
                 Err(_) => (_, wrong) = (passes.remove(middle), wrong - 1),
             }
         }
-        Ok(None)
+        Ok(Blamed::Unknown)
     }
 
     fn testimony(&self, witness: &str) -> Result<Testimony> {
@@ -130,10 +140,9 @@ impl<'a> Inquest<'a> {
 
     /// The files that a finding gets besides its case, by name.
     pub fn exhibits(&self, title: &str) -> Result<Vec<(String, String)>> {
-        let rendering = self.subject.rendering(self.trial);
-        let mut files = Vec::from_iter(
-            rendering.map(|it| (format!("program.{}", it.language.extension()), it.text)),
-        );
+        let Subject { check, compile, optimizer, .. } = self.subject;
+        let commands = check.iter().chain(compile).chain(&optimizer.witnesses);
+        let mut files = rendered_files(commands, self.trial, self.subject.target_for(self.trial));
         if self.subject.optimizer.version.is_some() {
             files.push(("report.txt".to_owned(), self.report(title)?));
         }

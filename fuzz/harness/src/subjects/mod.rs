@@ -10,7 +10,7 @@ mod placeholders;
 mod reimu;
 mod steps;
 
-pub(crate) use dossier::Inquest;
+pub(crate) use dossier::{Blamed, Inquest};
 pub(crate) use optimizer::Optimizer;
 pub(crate) use placeholders::LITERAL;
 
@@ -96,6 +96,11 @@ impl Subject {
                 });
             }
         }
+        ensure!(
+            all.iter().any(|it| it.optimizer.batch == 0)
+                || all.iter().all(|it| it.target.xlen == all[0].target.xlen),
+            "subjects that take batches must have targets of one width"
+        );
         let shared =
             Features::all().iter().filter(|&it| all.iter().all(|one| one.features.has(it)));
         let features = shared.collect();

@@ -47,11 +47,12 @@ const SUPPLIED: [Supplied; 5] = [
     },
 ];
 
+const LANGUAGES: [(&str, Language); 2] = [("{c}", Language::C), ("{rust}", Language::Rust)];
+
 /// As the only choice, it stands for the Rx text itself as Rust, with its traits and its references.
 pub(crate) const LITERAL: &str = "literal";
 
 pub(crate) struct Rendered {
-    pub language: Language,
     pub text: String,
     pub choices: Vec<String>,
 }
@@ -60,30 +61,44 @@ fn rendering(trial: &Trial, target: Target, language: Language) -> Option<Render
     let style = match &trial.choices {
         Some(choices) if *choices == [LITERAL] && language == Language::Rust => {
             let text = rxgen::to_rust(&trial.source, trial.edition).ok()?;
-            return Some(Rendered { language, text, choices: choices.clone() });
+            return Some(Rendered { text, choices: choices.clone() });
         }
         Some(choices) => Style::Only(&trial.input, choices),
         None => Style::Free(&trial.input),
     };
     let program = rxc::analyze_as(&trial.source, trial.edition, target.xlen).ok()?;
     let Rendering { text, choices, .. } = rxgen::render(&program, language, style);
-    Some(Rendered { language, text, choices })
+    Some(Rendered { text, choices })
 }
 
 impl super::Subject {
     /// `None` if it takes Rx.
     pub fn language(&self) -> Option<Language> {
         let takes = |name| self.check.iter().chain(&self.compile).any(|it| it.contains(name));
-        [("{c}", Language::C), ("{rust}", Language::Rust)]
-            .into_iter()
-            .find(|it| takes(it.0))
-            .map(|it| it.1)
+        LANGUAGES.into_iter().find(|it| takes(it.0)).map(|it| it.1)
     }
 
     /// What it is given for a trial, if that is not Rx.
     pub fn rendering(&self, trial: &Trial) -> Option<Rendered> {
         rendering(trial, self.target_for(trial), self.language()?)
     }
+}
+
+/// The program in each other language that one of the commands names, with the name of its file.
+pub(super) fn rendered_files<'a>(
+    commands: impl Iterator<Item = &'a String> + Clone,
+    trial: &Trial,
+    target: Target,
+) -> Vec<(String, String)> {
+    let is_wanted = |file: &&Supplied| {
+        LANGUAGES.iter().any(|it| it.0 == file.placeholder)
+            && commands.clone().any(|it| it.contains(file.placeholder))
+    };
+    SUPPLIED
+        .iter()
+        .filter(is_wanted)
+        .map(|it| (it.name.to_owned(), (it.text)(trial, target)))
+        .collect()
 }
 
 pub(super) fn is_supplied(name: &OsStr) -> bool {

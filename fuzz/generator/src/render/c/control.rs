@@ -2,7 +2,6 @@
 
 use super::Renderer;
 use crate::render::bare;
-use crate::render::liberties::Storage;
 use crate::render::questions::{as_counted, has_value, is_quiet, ties};
 use rxc::tree::{BinaryOp, Expr, ExprKind, LocalId, Stmt, StmtKind, Ty, TyKind};
 use std::fmt::Write;
@@ -137,11 +136,8 @@ impl Renderer<'_, '_> {
         let (mut declaration, name, ty) =
             (self.declaration(id), self.local_name(id), self.function.locals[id].ty);
         if self.is_global(id) {
-            let linkages = ["", "static ", "", "static ", "", "volatile "];
-            let linkages = &linkages
-                [..if self.liberties.is_private(Storage::Local(self.id, id)) { 6 } else { 2 }];
-            let name_in_rx = &self.function.locals[id].name;
-            let linkage = linkages[self.liberties.pick("storage", name_in_rx, linkages.len())];
+            let is_static = self.liberties.seldom("static", &self.function.locals[id].name, 2);
+            let linkage = if is_static { "static " } else { "" };
             _ = writeln!(self.declarations.variables, "{linkage}{declaration};");
             declaration.clone_from(&name);
         }
@@ -223,7 +219,7 @@ impl Renderer<'_, '_> {
     /// Gives the value of `()`.
     fn repeat(&mut self, condition: Option<&Expr>, body: &Expr, result: &Sink) -> String {
         self.loops.push(Loop { result: result.clone(), is_in_switch: false, exit: None });
-        let (test, step) = (condition.filter(|it| is_quiet(it)), as_counted(body));
+        let (test, step) = (condition.filter(|it| is_quiet(it)), as_counted(body, self.function));
         let counter = step.and_then(|it| ties(it.1).locals.first().copied());
         let name = counter.map_or("", |it| &self.function.locals[it].name);
         let step = step.filter(|_| self.liberties.pick("for", name, 5) > 0);

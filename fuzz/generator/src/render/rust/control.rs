@@ -137,7 +137,7 @@ impl Renderer<'_, '_> {
     /// A loop whose last statement alone counts a variable up to a limit that stays.
     fn as_for(&mut self, condition: &Expr, body: &Expr) -> Option<String> {
         use ExprKind::{Assign, Binary, Literal, Local};
-        let ((rest, step), assigned) = (as_counted(body)?, ties(body).assigned);
+        let ((rest, step), assigned) = (as_counted(body, self.function)?, ties(body).assigned);
         let (Binary(BinaryOp::Lt, counter, limit), Assign(Some(BinaryOp::Add), target, stride)) =
             (&condition.kind, &step.kind)
         else {

@@ -53,11 +53,12 @@ impl Hunt<'_, '_> {
             Suspect { trial, failure, forms: None, origin: Some(recipe), sightings: 1 };
         if self.recognise(&mut self.state(), &mut suspect) {
             self.count(&members[..1]);
-        } else if !self.are_flags_refused(&suspect)? {
-            let suspect = self.isolate(&members, suspect)?;
-            self.state().add_suspect(suspect);
+            return Ok(());
         }
-        Ok(())
+        match self.unless_interrupted(self.are_flags_refused(&suspect))? {
+            Some(true) => Ok(()),
+            _ => self.isolate(&members, suspect),
+        }
     }
 
     fn draw_batch(
@@ -100,18 +101,20 @@ impl Hunt<'_, '_> {
         self.state().runner.summary.tally.add(tally);
     }
 
-    /// How a trial fails, if it does so much as `like` does.
-    pub(super) fn failure_like(&self, trial: &Trial, like: &Failure) -> Result<Option<Failure>> {
-        let failure = self.pool.check(&self.hasty(trial))?.verdict.into_failure();
-        Ok(failure.filter(|it| {
-            it.resembles(like) || it.kind().is_at_run_time() && like.kind().is_at_run_time()
-        }))
+    /// Whether a trial fails as `like` does.
+    pub(super) fn fails_like(&self, trial: &Trial, like: &Failure) -> Result<bool> {
+        Ok(self
+            .pool
+            .check(&self.hasty(trial))?
+            .verdict
+            .into_failure()
+            .is_some_and(|it| it.resembles(like)))
     }
 
     /// Flags that this version lacks, or that do not go together, are left out from now on.
     fn are_flags_refused(&self, Suspect { trial, failure, .. }: &Suspect) -> Result<bool> {
         let trivial = joined(&[], trial);
-        let fails = |it: &Trial| Ok(self.failure_like(it, failure)?.is_some());
+        let fails = |it: &Trial| self.fails_like(it, failure);
         if failure.kind() != Kind::RejectsValid || !fails(&trivial)? {
             return Ok(false);
         }
@@ -127,24 +130,42 @@ impl Hunt<'_, '_> {
         Ok(true)
     }
 
-    /// Halves a batch for as long as one half fails alone.
-    fn isolate(&self, mut members: &[Member], mut suspect: Suspect) -> Result<Suspect> {
-        'halving: while members.len() > 1 {
-            let (first, second) = members.split_at(members.len() / 2);
-            for half in [first, second] {
-                let trial = joined(half, &suspect.trial);
-                if let Some(failure) = self.failure_like(&trial, &suspect.failure)? {
-                    if std::ptr::eq(half, second) {
-                        self.count(first);
-                    }
-                    (members, suspect.trial, suspect.failure) = (half, trial, failure);
-                    continue 'halving;
-                }
+    /// Halves a batch for as long as a half fails alone, and leaves what remains to be examined. Once the
+    /// first half has the batch's failure, the second is not tried.
+    fn isolate(&self, members: &[Member], suspect: Suspect) -> Result<()> {
+        let (first, second) = members.split_at(members.len() / 2);
+        let mut passed = Vec::new();
+        for half in [first, second].into_iter().filter(|_| members.len() > 1) {
+            let trial = joined(half, &suspect.trial);
+            let Some(checked) = self.unless_interrupted(self.pool.check(&self.hasty(&trial)))?
+            else {
+                break;
+            };
+            let Some(failure) = checked.verdict.into_failure() else {
+                passed.push(half);
+                continue;
+            };
+            // Whether wrong code prints, dies or hangs depends on its neighbours.
+            let is_same = failure.resembles(&suspect.failure)
+                || failure.kind().is_at_run_time() && suspect.failure.kind().is_at_run_time();
+            self.isolate(
+                half,
+                Suspect {
+                    trial,
+                    failure,
+                    forms: None,
+                    origin: suspect.origin.clone(),
+                    sightings: 1,
+                },
+            )?;
+            if is_same {
+                passed.into_iter().for_each(|it| self.count(it));
+                return Ok(());
             }
-            break;
         }
-        self.count(members);
-        Ok(suspect)
+        self.count(members.get(..1).unwrap_or_default());
+        self.state().add_suspect(suspect);
+        Ok(())
     }
 }
 

@@ -192,6 +192,11 @@ impl<'h, 'a> Hunt<'h, 'a> {
         self.finish_reductions()?;
         let lanes =
             self.pool.on_each_lane(|| self.work().inspect_err(|_| self.state().has_failed = true));
+        // Such failures are too rare to let go.
+        if self.pool.is_interrupted() && self.subject.takes_batches() {
+            let waiting = std::mem::take(&mut self.state().suspects);
+            waiting.into_iter().try_for_each(|it| self.examine(it))?;
+        }
         lanes.into_iter().collect::<Result<()>>()?;
         self.settle_leftovers()
     }

@@ -1,8 +1,9 @@
 //! From a suspect of a batch to a finding, which is known by the place of its crash or by its pass.
 
 use super::{Hunt, Suspect};
+use crate::host::stable_hash;
 use crate::reduce::{Diagnosis, Pattern, fewest_flags};
-use crate::subjects::Inquest;
+use crate::subjects::{Blamed, Inquest};
 use crate::trial::{Failure, Trial};
 use anyhow::Result;
 use rxc::syntax::tokenize;
@@ -12,38 +13,45 @@ use std::time::Instant;
 const OPERATORS: [&str; 10] = ["*", "/", "%", "<<", ">>", "&", "|", "^", "if", "while"];
 
 impl Hunt<'_, '_> {
+    /// After a signal, the suspect is filed as it is, and examined when the campaign resumes.
     pub(super) fn examine_by_pass(&self, mut suspect: Suspect, deadline: Instant) -> Result<()> {
         let (start, optimizer) = (Instant::now(), &self.subject.asked_by(&suspect.trial).optimizer);
-        let fails = |it: &Trial| {
-            let failure = self.failure_like(it, &suspect.failure)?;
-            Ok(failure.is_some_and(|it| it.resembles(&suspect.failure)))
+        let narrowed =
+            fewest_flags(optimizer, &suspect.trial, |it| self.fails_like(it, &suspect.failure));
+        suspect.trial = self.unless_interrupted(narrowed)?.unwrap_or(suspect.trial);
+        let is_counted = |title: &str| {
+            let id = self.finding_in(title, &suspect);
+            id.is_some_and(|id| self.state().runner.summary.findings.count(&id, suspect.sightings))
         };
-        suspect.trial = fewest_flags(optimizer, &suspect.trial, fails)?;
-        let first_pass = self.pass_of(&suspect.trial, &suspect.failure)?;
-        if let Some(id) = first_pass.as_ref().and_then(|it| self.finding_in(it, &suspect)) {
-            self.state().runner.summary.findings.count(&id, suspect.sightings);
+        if let Some(Blamed::Place(title)) =
+            self.unless_interrupted(self.blame(&suspect.trial, &suspect.failure))?
+            && is_counted(&title)
+        {
             return Ok(());
         }
-        let Some((diagnosis, rate)) = self.pursue(&suspect, &[&|_| true], deadline)? else {
+        let Some((mut diagnosis, rate)) = self.pursue(&suspect, &[&|_| true], deadline)? else {
             return Ok(());
         };
-        let title = self.title(&diagnosis)?;
-        if let Some(id) = self.finding_in(&title, &suspect) {
-            self.state().runner.summary.findings.count(&id, suspect.sightings);
-            return Ok(());
+        let title = self.unless_interrupted(self.title(&diagnosis))?.unwrap_or_else(|| {
+            diagnosis.reduced.is_minimal = false;
+            format!("on code yet to be reduced, {}", stable_hash(&suspect.trial.source))
+        });
+        if !is_counted(&title) {
+            self.file(&suspect, &diagnosis, &title, None, (Pattern::default(), rate, start))?;
         }
-        self.file(&suspect, &diagnosis, &title, None, (Pattern::default(), rate, start)).map(drop)
+        Ok(())
     }
 
-    /// As the end of a title.
-    fn pass_of(&self, trial: &Trial, failure: &Failure) -> Result<Option<String>> {
+    /// `None` once a signal has come, which may have spoilt the result.
+    pub(super) fn unless_interrupted<T>(&self, result: Result<T>) -> Result<Option<T>> {
+        if self.pool.is_interrupted() { Ok(None) } else { result.map(Some) }
+    }
+
+    fn blame(&self, trial: &Trial, failure: &Failure) -> Result<Blamed> {
         if failure.symptom.is_located() {
-            return Ok(Some(failure.symptom.signature.clone()));
+            return Ok(Blamed::Place(failure.symptom.signature.clone()));
         }
-        let pass =
-            Inquest::new(self.subject, &self.hasty(trial), failure, self.pool.shell()).pass();
-        self.pool.heed_interruption()?;
-        Ok(pass?.map(|name| format!("pass {name}")))
+        Inquest::new(self.subject, &self.hasty(trial), failure, self.pool.shell()).blame()
     }
 
     fn finding_in(&self, title: &str, Suspect { trial, failure, .. }: &Suspect) -> Option<String> {
@@ -58,27 +66,26 @@ impl Hunt<'_, '_> {
 
     fn title(&self, Diagnosis { reduced, failure, .. }: &Diagnosis) -> Result<String> {
         let trial = &reduced.trial;
-        if self.pool.is_interrupted() {
-            return Ok("on code yet to be reduced".to_owned());
-        }
         if !failure.symptom.is_located()
             && Inquest::new(self.subject, trial, failure, self.pool.shell()).is_doubtful()?
         {
             return Ok("or our rendering, which the witnesses do not bear out".to_owned());
         }
-        if let Some(pass) = self.pass_of(trial, failure)? {
-            return Ok(pass);
-        }
+        let place = match self.blame(trial, failure)? {
+            Blamed::Place(title) => return Ok(title),
+            Blamed::NoPass => "in no pass",
+            Blamed::Unknown => "in a pass that `passes` does not tell",
+        };
         let tokens = tokenize(&trial.source).unwrap_or_default();
         let used = BTreeSet::from_iter(tokens.iter().map(|it| &trial.source[it.span.range()]));
         let operators =
             Vec::from_iter(OPERATORS.into_iter().filter(|it| used.contains(it))).join(" ");
-        let flags = trial.flags.iter().flat_map(|it| &it[1..]).map(|it| format!(" {it}"));
+        let flags = trial.flags.iter().flat_map(|it| it.iter().skip(1)).map(|it| format!(" {it}"));
         Ok(match (String::from_iter(flags), failure.symptom.gist(&trial.source)) {
             (_, gist) if !gist.is_empty() => gist,
             (flags, _) if !flags.is_empty() => format!("with{flags}"),
             _ if !reduced.is_minimal => "on unreduced code".to_owned(),
-            _ => format!("in no pass, on `{operators}`"),
+            _ => format!("{place}, on `{operators}`"),
         })
     }
 }

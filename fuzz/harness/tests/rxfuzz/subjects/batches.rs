@@ -72,6 +72,21 @@ fn a_crash_is_known_by_its_place() {
 }
 
 #[test]
+fn a_signal_loses_no_failure() {
+    let here = optimizer(PRINTS_MORE, SANITIZED);
+    let file = here.read("cc.toml");
+    // The first listing ends its own campaign.
+    here.write(
+        "cc.toml",
+        file.replace("passes = \"", "passes = \"mkdir once && kill $PPID && sleep 9; "),
+    );
+    here.rxfuzz(&format!("{RUN} --count 200 --stop-at-first --jobs 1"), 1);
+    assert_has(&titles(&here)[0], "yet to be reduced");
+    here.rxfuzz(&format!("{RUN} --count 200 --stop-at-first --jobs 1"), 1);
+    assert_eq!(titles(&here), ["wrong-output in subject, pass second"]);
+}
+
+#[test]
 fn a_case_is_tried_at_each_level_and_brings_in_no_flag_of_its_own() {
     let here = optimizer(":", SANITIZED);
     here.write("cc.sh", "echo \"$3 $4\" >> asked; exec gcc -w \"$1\" -o \"$2\"");
