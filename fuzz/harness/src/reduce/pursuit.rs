@@ -7,9 +7,10 @@ use super::diagnosis::explain;
 use super::{Diagnosis, Judge, Reduced, reduce};
 use crate::pool::Pool;
 use crate::subjects::Subject;
-use crate::trial::{Asked, Failure, Kind, Step, Trial};
+use crate::trial::{Asked, Expect, Failure, Kind, Step, Trial};
 use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
+use rxc::Edition;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::sync::Mutex;
@@ -151,10 +152,32 @@ impl Pursuit<'_> {
         self.shrink(original, rate)
     }
 
+    /// `rxc` takes a little more than Rust does, such as `loop {} + 1`, and no other compiler need. To
+    /// ask rustc about each step is dear, so that is done only if the quick way has strayed.
     fn shrink(&self, original: &Trial, rate: Option<Rate>) -> Result<Reduced> {
+        let reduced = self.shrink_within(original, rate, |_| true)?;
+        let is_rust = |trial: &Trial| self.pool.is_rust(trial).unwrap_or(false);
+        let may_have_strayed = original.portable
+            && original.edition == Edition::E2025
+            && original.expect != Expect::Rejected
+            && reduced.trial.source != original.source;
+        match may_have_strayed && !is_rust(&reduced.trial) && is_rust(original) {
+            true => self.shrink_within(original, rate, is_rust),
+            false => Ok(reduced),
+        }
+    }
+
+    fn shrink_within(
+        &self,
+        original: &Trial,
+        rate: Option<Rate>,
+        is_fit: impl Fn(&Trial) -> bool + Sync,
+    ) -> Result<Reduced> {
         let mut reduced = Reduced { trial: original.clone(), is_minimal: self.rounds.is_empty() };
         for allows in self.rounds {
-            let judge = |candidate: &Trial| Ok(allows(candidate) && self.vote(candidate, rate)?);
+            let judge = |candidate: &Trial| {
+                Ok(allows(candidate) && self.vote(candidate, rate)? && is_fit(candidate))
+            };
             reduced = reduce(
                 self.pool,
                 &reduced.trial,

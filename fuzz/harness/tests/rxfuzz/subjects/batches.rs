@@ -124,7 +124,7 @@ fn the_files_for_gcc_and_rustc_work_and_can_stop_at_any_pass() {
     here.write("a.rs", "fn main() {}");
     for (script, compile, pass) in [
         ("gcc", "gcc -w -O2 a.c", "tree-fre"),
-        ("rustc .", "rustc -Copt-level=2 -Ccodegen-units=1 a.rs", "InstCombinePass"),
+        ("rustc .", "rustc -Copt-level=2 -Ccodegen-units=1 a.rs", "instcombine"),
     ] {
         let stop = format!(
             "'{subjects}'/passes/{script} {compile} | grep '^{pass}' | sed -n 2p | cut -f2"

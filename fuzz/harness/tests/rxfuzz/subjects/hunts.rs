@@ -170,3 +170,14 @@ fn a_c_compiler_gets_c_and_its_finding_has_the_file() {
     let id = findings(&here)[0]["id"].as_str().unwrap().to_owned();
     assert_has(&here.read(&format!("out/findings/{id}/program.c")), " >> ");
 }
+
+#[test]
+fn a_reduced_program_stays_valid_rust() {
+    let here = compiler("grep -q '+ loop' \"$1\" && exit 1", "");
+    here.write(
+        "a.rx",
+        "fn main() { if (getInt() > 0) { printInt(1 + loop { break 2; }); } exit(0); }",
+    );
+    here.write("a.in", "0");
+    assert_has(&rxfuzz(&here, "reduce a.rx --subject cc.toml", 0).results, "break");
+}
