@@ -1,4 +1,5 @@
-//! Inlines small functions, larger ones where the call is hot, and any function at its only call.
+//! Inlines small functions, larger ones where the call is hot, and any function at its only call
+//! unless that is cold and tells it nothing.
 //!
 //! Callees go first, so a size includes what was inlined into the function. Inlining is also what
 //! tells alias analysis that two references point into different slots.
@@ -6,7 +7,7 @@
 use super::edit::duplicate::copy_instruction;
 use crate::context::Context;
 use crate::ir::{
-    Block, BlockRoutine, CallGraph, Def, Edge, FuncId, Function, Module, Terminator, Value,
+    Block, BlockRoutine, CallGraph, Def, Edge, FuncId, Function, Module, Terminator, Type, Value,
 };
 use index_vec::{IndexVec, index_vec};
 use std::collections::BTreeSet;
@@ -17,11 +18,11 @@ const THRESHOLD: usize = 40;
 /// The same for a call that is expected to run `HOT` times or more.
 const HOT_THRESHOLD: usize = 160;
 /// A larger function is inlined at hot calls if all its calls together would add no more than this.
-const HOT_GROWTH: usize = 800;
+const HOT_GROWTH: usize = 1600;
 const HOT: f32 = 4.0;
 const UNFOLDING_THRESHOLD: usize = 50;
 /// A function grows no further, except by callees no larger than a call.
-const CALLER_LIMIT: usize = 3000;
+const CALLER_LIMIT: usize = 1500;
 const CALL_SIZE: usize = 6;
 /// The same for the module, beyond its own size: each link of a chain of calls holds all later ones.
 const MODULE_GROWTH: usize = 100_000;
@@ -149,7 +150,8 @@ impl Plan {
         for Site { inst, callee, runs } in sites {
             let size = self.sizes[callee];
             let threshold = match (runs >= HOT, self.call_counts[callee]) {
-                (_, 1) => usize::MAX,
+                (true, 1) => usize::MAX,
+                (false, 1) if tells_callee(&module.functions[caller], inst) => usize::MAX,
                 _ if graph.is_recursive(callee) => THRESHOLD,
                 (true, calls) => HOT_THRESHOLD.max(HOT_GROWTH / calls),
                 (false, _) => THRESHOLD,
@@ -176,6 +178,13 @@ impl Plan {
         chosen.sort();
         chosen
     }
+}
+
+/// Whether the callee would learn a constant, or where an address points.
+fn tells_callee(caller: &Function, call: Value) -> bool {
+    let mut tells = false;
+    caller[call].each_operand(|it| tells |= caller[it].is_floating() || caller.ty(it) == Type::Ptr);
+    tells
 }
 
 fn inline_sites(

@@ -100,7 +100,7 @@ pub(super) const STANDARD_ORDER: &str = "
     block-loops unroll-fully simplify-cfg combine sroa mem2reg gvn loads simplify-cfg thread-jumps ranges simplify-cfg
     licm promote loads stores adce simplify-cfg if-convert
     strength-reduce addresses expand dce
-    unroll simplify-cfg ranges dce exit-tests combine simplify-cfg gvn licm dce sink";
+    unroll simplify-cfg ranges dce exit-tests combine simplify-cfg gvn loads licm dce sink";
 
 /// What becomes of some of those passes on REIMU, where a block costs less than two of its cells.
 pub(super) const REIMU_CHANGES: &[(&str, &str)] = &[
@@ -126,6 +126,7 @@ mod tests {
         ("promote", "addresses", "alias analysis needs the bounds of elements"),
         ("strength-reduce", "addresses", "strength reduction looks for elements"),
         ("strength-reduce", "unroll", "unrolling hides the range of the counter"),
+        ("unroll", "loads", "one iteration often loads what the one before it did"),
         ("unroll", "exit-tests", "unrolling needs the counter that exit-tests removes"),
     ];
 

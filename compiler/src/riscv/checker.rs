@@ -6,6 +6,7 @@
 //! location, or one that is left at the entry, show a path on which a use goes wrong.
 
 use super::code::{Code, CodeBlock, Constant, End, Instr, Source};
+use super::convention::Anchors;
 use super::located::{Located, LocatedBlock, Location, Step};
 use super::{Inst, Reg};
 use crate::ir::{Block, Function};
@@ -167,14 +168,14 @@ impl Checker<'_> {
         match (&block.end, located.compared) {
             (End::Branch(_, named, _), Some(physical)) => self.read(*named, physical)?,
             (End::Branch(..), None) => return Err("a branch has no operands".to_owned()),
-            (End::Leave(_, sources), _) => self.pass(sources)?,
+            (End::Leave(_, sources), _) => self.pass(sources, &Anchors::default())?,
             _ => {}
         }
         self.steps(
             &located.steps,
             block.instrs.iter().filter(|instr| !matches!(instr, Instr::Copy(..))),
         )?;
-        if is_entry { self.receive(&block.params) } else { Ok(()) }
+        if is_entry { self.receive(&block.params, &self.code.anchors) } else { Ok(()) }
     }
 
     fn steps<'i>(
@@ -215,39 +216,39 @@ impl Checker<'_> {
                 self.read(named.read(), physical.read())
             }
             Instr::Call(call) if physical == Inst::Call(call.symbol) => {
-                self.receive(&call.results)?;
+                self.receive(&call.results, &Anchors::default())?;
                 let clobbers = call.clobbers | Reg::SCRATCH.mask();
                 for reg in (0..Reg::PHYSICAL).map(Reg).filter(|reg| clobbers & reg.mask() != 0) {
                     self.needs.write(Location::Reg(reg), None)?;
                 }
-                for nth in Reg::ARGUMENTS.len()..call.args.len() {
-                    self.needs.write(Location::argument(nth, Location::Outgoing), None)?;
+                for nth in 0..call.args.len().saturating_sub(Reg::ARGUMENTS.len()) {
+                    self.needs.write(Location::Outgoing(nth as u32), None)?;
                 }
-                self.pass(&call.args)
+                self.pass(&call.args, &call.anchors)
             }
             _ => Err(format!("{instr:?} has become {physical:?}")),
         }
     }
 
     fn read(&mut self, named: [Reg; 2], physical: [Reg; 2]) -> Checked {
-        named.into_iter().zip(physical).try_for_each(|(named, physical)| match named.is_virtual() {
-            true => self.needs.add(Location::Reg(physical), self.meanings[named.index()]),
-            false if named == physical => Ok(()),
-            false => Err(format!("{physical} is read in place of {named}")),
+        named.into_iter().zip(physical).try_for_each(|(named, physical)| match named {
+            Reg::ZERO | Reg::SP if named == physical => Ok(()),
+            Reg::ZERO | Reg::SP => Err(format!("{physical} is read in place of {named}")),
+            _ => self.needs.add(Location::Reg(physical), self.meanings[named.index()]),
         })
     }
 
-    fn pass(&mut self, sources: &[Source]) -> Checked {
+    fn pass(&mut self, sources: &[Source], anchors: &Anchors) -> Checked {
         let mut numbered = sources.iter().enumerate();
         numbered.try_for_each(|(nth, &source)| {
-            self.needs.add(Location::argument(nth, Location::Outgoing), self.meaning(source))
+            self.needs.add(anchors.location(nth, Location::Outgoing), self.meaning(source))
         })
     }
 
-    fn receive(&mut self, regs: &[Reg]) -> Checked {
+    fn receive(&mut self, regs: &[Reg], anchors: &Anchors) -> Checked {
         let mut numbered = regs.iter().enumerate();
         numbered.try_for_each(|(nth, &reg)| {
-            self.needs.define(reg, Location::argument(nth, Location::Incoming))
+            self.needs.define(reg, anchors.location(nth, Location::Incoming))
         })
     }
 }

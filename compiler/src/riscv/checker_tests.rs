@@ -9,7 +9,6 @@ use super::{Inst, Reg, allocate, checker};
 use crate::context::Context;
 use crate::rules::RuleSet;
 use crate::target::Target;
-use index_vec::index_vec;
 
 /// A loop that rotates more values than there are registers, all of them live across a call.
 fn allocated() -> (Code, Located) {
@@ -30,16 +29,19 @@ fn allocated() -> (Code, Located) {
     let mut context = Context::new(Target::RV64IM, &rules);
     let prepared = prepare(&module.functions[0], true, None, &mut context);
     let slots = Slots::new(&prepared.function, module.xlen);
+    let conventions = super::convention::Conventions::standard(&module);
     let environment = Environment {
         platform: super::platform::Platform::Linux(context.target.xlen),
         slots: &slots,
-        clobbers: &index_vec![Reg::CALLER_SAVED],
+        conventions: &conventions,
+        own: &conventions[crate::ir::FuncId::new(0)],
         optimize: true,
     };
     let mut code = select(&prepared, &environment, &mut context).unwrap();
     let request = allocate::Request {
         nest: &prepared.nest,
         frameless: Vec::new(),
+        saved: Reg::CALLEE_SAVED | Reg::RA.mask(),
         save_cost: 2.0,
         optimize: false,
     };

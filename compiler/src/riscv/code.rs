@@ -1,8 +1,10 @@
 //! Machine code before register allocation: still in SSA form, on virtual registers.
 //!
-//! Apart from `zero` and `sp`, no physical register appears. Calls, returns and edges list their
-//! operands, and the allocator moves those to where the convention or the successor wants them.
+//! Apart from `zero`, `sp` and anchored parameters, no physical register appears. Calls, returns
+//! and edges list their operands, and the allocator moves those to where the convention or the
+//! successor wants them.
 
+use super::convention::Anchors;
 use super::{Inst, Reg, Symbol};
 use crate::ir::{Block, DataId};
 use crate::isa::Condition;
@@ -39,6 +41,7 @@ pub struct CallSite {
     pub symbol: Symbol,
     pub args: SmallVec<[Source; 4]>,
     pub results: SmallVec<[Reg; 2]>,
+    pub anchors: Anchors,
     /// The mask of the registers that do not survive it.
     pub clobbers: u32,
 }
@@ -75,6 +78,7 @@ pub struct Code {
     pub blocks: IndexVec<Block, CodeBlock>,
     /// One more than the highest register.
     pub registers: u32,
+    pub anchors: Anchors,
 }
 
 impl Code {
@@ -153,7 +157,7 @@ impl Inst {
 }
 
 fn each_register(sources: &[Source], visit: impl FnMut(Reg)) {
-    sources.iter().filter_map(|source| source.reg()).for_each(visit);
+    sources.iter().filter_map(|source| source.reg()).filter(|reg| reg.is_virtual()).for_each(visit);
 }
 
 impl Instr {
@@ -164,7 +168,7 @@ impl Instr {
             Instr::Machine(inst) => {
                 inst.read().into_iter().filter(|reg| reg.is_virtual()).for_each(visit)
             }
-            Instr::Copy(_, source) => source.reg().into_iter().for_each(visit),
+            Instr::Copy(_, source) => each_register(&[*source], visit),
             Instr::Call(call) => each_register(&call.args, visit),
         }
     }

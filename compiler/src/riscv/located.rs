@@ -17,16 +17,6 @@ pub enum Location {
     Outgoing(u32),
 }
 
-impl Location {
-    /// Where the convention puts the nth argument. `on_stack` is `Incoming` or `Outgoing`.
-    pub fn argument(nth: usize, on_stack: fn(u32) -> Location) -> Location {
-        match Reg::ARGUMENTS.get(nth) {
-            Some(&reg) => Location::Reg(reg),
-            None => on_stack((nth - Reg::ARGUMENTS.len()) as u32),
-        }
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
     /// The next `Instr::Machine` or `Instr::Call` of the block, on physical registers.

@@ -1,6 +1,7 @@
 //! Where the back end has put things, for whoever proves its work. The proof believes none of it.
 
 use super::alignment::{Residue, Residues};
+use super::convention::Convention;
 use super::frame::Frame;
 use super::layout::{Exit, Piece};
 use super::located::Located;
@@ -30,6 +31,8 @@ pub struct FunctionMap {
     pub code: Range<u64>,
     /// The mask of the registers that a call may change.
     pub clobbers: u32,
+    /// The positions of the arguments that travel in an `s` register, and its number.
+    pub anchors: Vec<(usize, usize)>,
     /// The bytes of its frame.
     pub frame: u32,
     /// The offset of each slot that is used.
@@ -76,6 +79,11 @@ pub(super) struct Stages<'a> {
 }
 
 impl FunctionMap {
+    pub(super) fn follow(&mut self, convention: &Convention) {
+        self.clobbers = convention.clobbers;
+        self.anchors = convention.anchors.iter().map(|(nth, reg)| (nth, reg.index())).collect();
+    }
+
     /// Until the program is linked, `starts` has positions of instructions.
     pub(super) fn new(stages: &Stages) -> FunctionMap {
         let Stages { prepared, frame, .. } = stages;

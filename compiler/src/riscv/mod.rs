@@ -1,7 +1,7 @@
 //! The RISC-V back end, for RV32 and RV64 alike.
 //!
-//! [`compile`] takes each function through `prepare`, `select`, `shrink_wrap`, `allocate`, `frame`
-//! and `layout`, and links the results with the `runtime` into a [`Program`]. That can be written
+//! [`compile`] takes each function through `convention`, `prepare`, `select`, `shrink_wrap`,
+//! `allocate`, `frame` and `layout`, and links the results with the `runtime` into a [`Program`]. That can be written
 //! as an executable or as assembly, from the same instructions.
 
 mod alignment;
@@ -12,6 +12,7 @@ mod checker;
 mod checker_tests;
 mod code;
 mod constant;
+mod convention;
 mod data;
 mod elf;
 mod encode;

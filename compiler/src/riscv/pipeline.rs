@@ -2,6 +2,7 @@
 
 use super::alignment::{self, Residue};
 use super::code::{Code, End, Instr};
+use super::convention::{Convention, Conventions};
 use super::frame::{Frame, Slots};
 use super::layout::{Exit, Piece, lay_out};
 use super::located::{Located, Step};
@@ -119,7 +120,7 @@ pub(super) fn compile_on(
     if module.data.iter().map(|object| data::size(object, module.xlen)).sum::<u64>() >= SIZE_BOUND {
         return Err(BackendError::DataTooLarge);
     }
-    let mut clobbers = index_vec![Reg::CALLER_SAVED; module.functions.len()];
+    let mut conventions = Conventions::standard(module);
     let mut routines: IndexVec<FuncId, Routine> = module
         .functions
         .iter()
@@ -128,41 +129,39 @@ pub(super) fn compile_on(
     let widens = options.optimize && module.xlen == Xlen::X64;
     let residues = widens.then(|| alignment::of_parameters(module));
     // Callees first, so that a caller can keep values in the registers that they leave alone.
-    for &id in CallGraph::new(module).groups.iter().flatten() {
-        let parameters = residues.as_ref().map(|residues| &residues[id][..]);
-        let (function, mut map) = (&module.functions[id], maps.as_mut().map(|it| &mut it[id]));
-        routines[id].insts = match Helper::standing_in_for(&function.name, platform) {
-            Some(helper) => vec![Inst::TailCall(Symbol::Helper(helper))],
-            None => compile_function(
-                function,
-                parameters,
-                &clobbers,
-                platform,
-                options,
-                map.as_deref_mut(),
-                context,
-            )?,
-        };
-        clobbers[id] = clobbered_by(&routines[id].insts, &clobbers);
-        map.into_iter().for_each(|it| it.clobbers = clobbers[id]);
+    let graph = CallGraph::new(module);
+    for group in &graph.groups {
+        if options.optimize {
+            context.enter_pass("convention");
+            conventions.tailor(module, &graph, group, context);
+        }
+        for &id in group {
+            let parameters = residues.as_ref().map(|residues| &residues[id][..]);
+            let (function, mut map) = (&module.functions[id], maps.as_mut().map(|it| &mut it[id]));
+            routines[id].insts = match Helper::standing_in_for(&function.name, platform) {
+                Some(helper) => vec![Inst::TailCall(Symbol::Helper(helper))],
+                None => compile_function(
+                    function,
+                    parameters,
+                    (&conventions, &conventions[id]),
+                    platform,
+                    options,
+                    map.as_deref_mut(),
+                    context,
+                )?,
+            };
+            conventions.narrow(id, &routines[id].insts);
+            map.into_iter().for_each(|it| it.follow(&conventions[id]));
+        }
     }
     context.enter_pass("link");
     Ok(Program::new(platform, context.target, routines.raw, &module.data))
 }
 
-fn clobbered_by(insts: &[Inst], clobbers: &IndexVec<FuncId, u32>) -> u32 {
-    let changed = insts.iter().map(|inst| match inst.callee() {
-        Some(Symbol::Function(callee)) => clobbers[callee],
-        Some(Symbol::Helper(helper)) => helper.clobbers(),
-        _ => inst.written().map_or(0, Reg::mask),
-    });
-    changed.fold(Reg::SCRATCH.mask(), |all, mask| all | mask) & Reg::CALLER_SAVED
-}
-
 fn compile_function(
     function: &Function,
     parameters: Option<&[Residue]>,
-    clobbers: &IndexVec<FuncId, u32>,
+    (conventions, own): (&Conventions, &Convention),
     platform: Platform,
     options: Options,
     map: Option<&mut FunctionMap>,
@@ -173,9 +172,12 @@ fn compile_function(
     let prepared = prepare(function, optimize, parameters, context);
     let nest = &prepared.nest;
     let slots = Slots::new(&prepared.function, xlen);
-    let mut code =
-        select(&prepared, &Environment { slots: &slots, clobbers, platform, optimize }, context)
-            .map_err(|error| BackendError::WrongRule(error.to_string()))?;
+    let mut code = select(
+        &prepared,
+        &Environment { slots: &slots, conventions, own, platform, optimize },
+        context,
+    )
+    .map_err(|error| BackendError::WrongRule(error.to_string()))?;
     // A function that never returns owes its caller nothing.
     let returns = code.blocks.iter().any(|block| matches!(block.end, End::Leave(..)));
 
@@ -187,7 +189,8 @@ fn compile_function(
     context.enter_pass("allocate");
     let frames = parts.as_ref().map_or(f32::from(returns), |parts| parts.frequency(&code));
     let save_cost = 2.0 * frames;
-    let request = allocate::Request { nest, frameless, save_cost, optimize };
+    let saved = Reg::CALLEE_SAVED & !own.clobbers | Reg::RA.mask();
+    let request = allocate::Request { nest, frameless, saved, save_cost, optimize };
     let located = allocate::allocate(&mut code, &request, context);
     if options.check_allocation {
         let wrong =
@@ -196,11 +199,11 @@ fn compile_function(
     }
 
     context.enter_pass("frame");
-    let parts = parts.filter(|parts| parts.have_held(&located));
+    let parts = parts.filter(|parts| parts.have_held(&located, saved));
     let parts = parts.unwrap_or_else(|| Parts::whole(&code));
     let frame = Frame::new(
         slots,
-        if returns { registers_to_save(&code, &located) } else { 0 },
+        if returns { changed_registers(&code, &located) & saved } else { 0 },
         located.spills,
         xlen,
     );
@@ -228,16 +231,13 @@ fn compile_function(
     Ok(insts)
 }
 
-fn registers_to_save(code: &Code, located: &Located) -> u32 {
-    let calls = code
-        .blocks
-        .iter()
-        .flat_map(|block| &block.instrs)
-        .any(|instr| matches!(instr, Instr::Call(_)));
+fn changed_registers(code: &Code, located: &Located) -> u32 {
+    let by_calls = code.blocks.iter().flat_map(|block| &block.instrs).map(|instr| match instr {
+        Instr::Call(call) => call.clobbers,
+        _ => 0,
+    });
     let steps = located.blocks.iter().flat_map(|block| block.all_steps());
-    let written =
-        steps.fold(if calls { Reg::RA.mask() } else { 0 }, |mask, step| mask | step.written());
-    written & (Reg::CALLEE_SAVED | Reg::RA.mask())
+    steps.map(Step::written).chain(by_calls).fold(0, |all, mask| all | mask)
 }
 
 /// One piece for each block, in order, then one for each branch edge that has moves.

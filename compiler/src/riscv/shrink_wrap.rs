@@ -91,13 +91,13 @@ impl Parts {
         is_early
     }
 
-    /// Whether the allocation has kept the other blocks clear of the frame.
-    pub fn have_held(&self, located: &Located) -> bool {
+    /// Whether the allocation has kept the other blocks clear of the frame and of `saved` registers.
+    pub fn have_held(&self, located: &Located, saved: u32) -> bool {
         let in_memory = |location| !matches!(location, Location::Reg(_));
         let touches_frame = |step: Step| match step {
             Step::Move { to, from } if in_memory(to) || in_memory(from) => true,
             Step::Run(Inst::Call(_)) | Step::Materialize(_, Constant::Stack(_)) => true,
-            _ => step.written() & (Reg::CALLEE_SAVED | Reg::RA.mask()) != 0,
+            _ => step.written() & saved != 0,
         };
         let mut others = located.blocks.iter_enumerated().filter(|&(id, _)| !self.has_frame(id));
         !others.any(|(_, block)| block.all_steps().any(touches_frame))

@@ -40,7 +40,9 @@ const COLOURS: [Reg; 26] = [
     Reg::S10,
     Reg::S11,
 ];
-const SAVED: u32 = Reg::CALLEE_SAVED | Reg::RA.mask();
+/// Spill costs count an instruction as a quarter of a load, which keeps loops short. Against the
+/// certain price of saving a register, a constant's count for this much less.
+const CONSTANT_DISCOUNT: f32 = 8.0;
 
 pub fn colour(
     code: &Code,
@@ -187,7 +189,8 @@ impl<'a> Colouring<'a> {
     /// The colours that a register cannot have, whatever its neighbours do.
     fn forbidden(&self, reg: Reg) -> u32 {
         let is_frameless = self.request.frameless.get(reg.index()) == Some(&true);
-        self.groups.graph.clobbered[reg.index()] | if is_frameless { SAVED } else { 0 }
+        let taken = self.groups.graph.clobbered[reg.index()] | self.code.anchors.mask();
+        taken | if is_frameless { self.request.saved } else { 0 }
     }
 
     /// A colour that neighbours have, if parking frees it for less than spilling would cost.
@@ -236,7 +239,7 @@ impl<'a> Colouring<'a> {
                 wished_for |= self.wishes[other.index()];
             }
         }
-        let unpaid = SAVED & !self.in_use;
+        let unpaid = self.request.saved & !self.in_use;
         let first = self.partners.partition_point(|&(own, ..)| own < leader);
         let partners = self.partners[first..].iter().take_while(|&&(own, ..)| own == leader);
         let mut shared = partners.map(|(_, partner, _)| self.colours[partner.index()]);
@@ -244,10 +247,12 @@ impl<'a> Colouring<'a> {
             COLOURS.iter().map(|reg| reg.mask()).find(|mask| mask & (taken | excluded) == 0)
         };
         // Other groups may come to share a new register, so it need not quite pay for itself.
-        let is_worth_saving = self.costs[leader.index()] >= 0.7 * self.request.save_cost;
+        let is_constant = self.usage.registers[leader.index()].constant.is_some();
+        let price = if is_constant { CONSTANT_DISCOUNT } else { 0.7 } * self.request.save_cost;
+        let is_worth_saving = self.costs[leader.index()] >= price;
         shared
             .find(|&mask| mask != 0 && mask & taken == 0)
-            .or_else(|| first_of(SAVED | wished_for))
+            .or_else(|| first_of(self.request.saved | wished_for))
             .or_else(|| first_of(unpaid))
             .or_else(|| first_of(0).filter(|_| is_worth_saving))
     }

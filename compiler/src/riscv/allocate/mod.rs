@@ -33,8 +33,9 @@ pub struct Request<'a> {
     pub nest: &'a LoopNest,
     /// Which registers live before the frame is set up. May be shorter than the registers.
     pub frameless: Vec<bool>,
-    /// How many loads and stores it takes, for each call of the function, to use a callee-saved
-    /// register.
+    /// The mask of the registers that the function must save if it uses them.
+    pub saved: u32,
+    /// How many loads and stores that takes for one of them, in each call of the function.
     pub save_cost: f32,
     pub optimize: bool,
 }

@@ -6,6 +6,7 @@ use super::{Assignment, Home, Parked, TEMPORARIES};
 use crate::ir::{EdgeId, Function, LoopId};
 use crate::opt::edit::preheaders::LoopNest;
 use crate::riscv::code::{Code, End, Instr, Source};
+use crate::riscv::convention::Anchors;
 use crate::riscv::located::{Located, LocatedBlock, Location, Step};
 use crate::riscv::{Inst, Reg};
 
@@ -24,7 +25,7 @@ pub fn rewrite(code: &Code, nest: &LoopNest, assignment: &Assignment) -> Located
         };
         let out = &mut located.steps;
         if id == Function::ENTRY {
-            rewriter.receive(&block.params, out);
+            rewriter.receive(&block.params, &code.anchors, out);
         }
         let (before, in_region) = block.instrs.split_at(region_start(block));
         before.iter().for_each(|instr| rewriter.instruction(instr, out));
@@ -38,7 +39,7 @@ pub fn rewrite(code: &Code, nest: &LoopNest, assignment: &Assignment) -> Located
             End::Branch(_, compared, _) => {
                 located.compared = Some(rewriter.operands(*compared, out))
             }
-            End::Leave(_, sources) => rewriter.pass(sources, out),
+            End::Leave(_, sources) => rewriter.pass(sources, &Anchors::default(), out),
             _ => {}
         }
         for ((next, out), nth) in block.end.successors().iter().zip(&mut located.edges).zip(0..) {
@@ -99,9 +100,9 @@ impl Rewriter<'_> {
                     .for_each(|to| Mover::single(to, home(self.homes, *source), out));
             }
             Instr::Call(call) => {
-                self.pass(&call.args, out);
+                self.pass(&call.args, &call.anchors, out);
                 out.push(Step::Run(Inst::Call(call.symbol)));
-                self.receive(&call.results, out);
+                self.receive(&call.results, &Anchors::default(), out);
             }
         }
     }
@@ -121,17 +122,18 @@ impl Rewriter<'_> {
         })
     }
 
-    fn pass(&mut self, sources: &[Source], out: &mut Vec<Step>) {
+    fn pass(&mut self, sources: &[Source], anchors: &Anchors, out: &mut Vec<Step>) {
         let homes = self.homes;
-        let moves = sources.iter().enumerate().map(|(nth, &source)| {
-            (Location::argument(nth, Location::Outgoing), home(homes, source))
-        });
+        let moves = sources
+            .iter()
+            .enumerate()
+            .map(|(nth, &source)| (anchors.location(nth, Location::Outgoing), home(homes, source)));
         self.mover.parallel(moves, out);
     }
 
-    fn receive(&mut self, regs: &[Reg], out: &mut Vec<Step>) {
+    fn receive(&mut self, regs: &[Reg], anchors: &Anchors, out: &mut Vec<Step>) {
         let homes = self.homes;
-        let from = |nth| Home::At(Location::argument(nth, Location::Incoming));
+        let from = |nth| Home::At(anchors.location(nth, Location::Incoming));
         let moves = regs
             .iter()
             .enumerate()

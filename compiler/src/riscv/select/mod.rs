@@ -10,12 +10,13 @@ mod operands;
 
 use super::alignment::Residues;
 use super::code::{CallSite, Code, CodeBlock, Constant, End, Instr, Source, Successor};
+use super::convention::{Anchors, Convention, Conventions};
 use super::frame::Slots;
 use super::platform::Platform;
 use super::prepare::Prepared;
 use super::{Helper, Inst, Reg, Symbol, Width};
 use crate::context::Context;
-use crate::ir::{Block, Builtin, Callee, Def, FuncId, Function, Terminator, Value};
+use crate::ir::{Block, Builtin, Callee, Def, Function, Terminator, Value};
 use crate::isa::Format;
 use crate::opt::edit::preheaders::LoopNest;
 use crate::rules::{Head, Operand, Rewrite};
@@ -28,8 +29,9 @@ use smallvec::SmallVec;
 /// What selection needs besides the function.
 pub struct Environment<'a> {
     pub slots: &'a Slots,
-    /// The registers that a call of each function may change.
-    pub clobbers: &'a IndexVec<FuncId, u32>,
+    pub conventions: &'a Conventions,
+    /// That of the function itself.
+    pub own: &'a Convention,
     pub(super) platform: Platform,
     pub optimize: bool,
 }
@@ -51,7 +53,11 @@ pub fn select(
         environment,
         xlen: context.target.xlen,
         cover,
-        code: Code { blocks: frequency.iter().map(new_block).collect(), registers: Reg::PHYSICAL },
+        code: Code {
+            blocks: frequency.iter().map(new_block).collect(),
+            registers: Reg::PHYSICAL,
+            anchors: environment.own.anchors.clone(),
+        },
         block: Function::ENTRY,
         sources: function.value_table(None),
         shared: FxHashMap::default(),
@@ -108,6 +114,10 @@ impl Selector<'_> {
         let data = &self.function[self.block];
         self.code.blocks[self.block].params =
             data.params.iter().map(|&param| self.define(param)).collect();
+        for (nth, reg) in self.code.anchors.iter().filter(|_| self.block == Function::ENTRY) {
+            self.code.blocks[self.block].params[nth] = reg;
+            self.sources[data.params[nth]] = Some(Source::Reg(reg));
+        }
         self.code.blocks[self.block].instrs.reserve(data.insts.len() + 2);
         for &inst in &data.insts {
             if self.cover.is_wanted(inst) {
@@ -209,19 +219,19 @@ impl Selector<'_> {
             *helper =
                 helper.on(self.environment.platform).expect("the platform has what is called");
         }
-        let by_callee = match symbol {
-            Symbol::Function(id) => self.environment.clobbers[id],
-            Symbol::Helper(helper) => helper.clobbers(),
-            _ => Reg::CALLER_SAVED,
+        let Convention { anchors, clobbers } = match symbol {
+            Symbol::Function(id) => self.environment.conventions[id].clone(),
+            Symbol::Helper(helper) => {
+                Convention { anchors: Anchors::default(), clobbers: helper.clobbers() }
+            }
+            _ => unreachable!("only code is called"),
         };
-        let passing = Reg::ARGUMENTS.iter().take(args.len().max(results.len()));
-        let clobbers = passing.fold(by_callee | Reg::RA.mask(), |mask, reg| mask | reg.mask());
-        self.code.blocks[self.block].instrs.push(Instr::Call(Box::new(CallSite {
-            symbol,
-            args,
-            results,
-            clobbers,
-        })));
+        let moved = anchors.iter().filter(|&(nth, reg)| args[nth] != Source::Reg(reg));
+        let passing = Reg::ARGUMENTS.into_iter().take(args.len().max(results.len()));
+        let clobbers = (passing.chain(moved.map(|(_, reg)| reg)))
+            .fold(clobbers | Reg::RA.mask(), |mask, reg| mask | reg.mask());
+        let call = CallSite { symbol, args, results, anchors, clobbers };
+        self.code.blocks[self.block].instrs.push(Instr::Call(Box::new(call)));
     }
 
     fn end(&mut self, mut successors: SmallVec<[Successor; 2]>, context: &mut Context) -> End {
@@ -263,8 +273,9 @@ impl Selector<'_> {
             .take(results.len())
             .copied()
             .map(Some));
-        let needs_frame =
-            !self.environment.slots.is_empty() || call.args.len() > Reg::ARGUMENTS.len();
+        let needs_frame = !self.environment.slots.is_empty()
+            || call.args.len() > Reg::ARGUMENTS.len()
+            || call.clobbers & !self.environment.own.clobbers != 0;
         if !self.environment.optimize
             || needs_frame
             || !passes_results_on

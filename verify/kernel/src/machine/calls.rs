@@ -1,8 +1,9 @@
 //! The calling convention, from both sides.
 //!
 //! Eight arguments travel in `a0` to `a7` and the others from `sp` upwards, which is a multiple of 16.
+//! The callee's map may move any of them to one of `s2` to `s11`, and then binds both sides.
 //! Results come back in `a0` and `a1`. Every value is extended to a whole register. The callee may
-//! change its arguments, all that lies below `sp`, and the registers of its mask.
+//! change its arguments on the stack, all that lies below `sp`, and the registers of its mask.
 
 use super::accesses::{Progress, repeated};
 use super::linked::Routine;
@@ -17,28 +18,35 @@ use rxc::ir::facts::Number;
 use rxc::ir::{Builtin, Callee, FuncId, Op, Type, Value};
 use rxc::riscv::Home;
 use std::collections::BTreeMap;
+use std::ops::Range;
+
+/// The registers that mean nothing else to a call.
+const ANCHORS: Range<usize> = 18..28;
 
 impl Simulation<'_> {
     /// Where the nth argument is, if `sp` has the offset `top`.
-    fn argument(&self, nth: usize, top: i64) -> Home {
-        match nth.checked_sub(8) {
-            None => Home::Register(A0 + nth),
-            Some(later) => {
+    fn argument(&self, anchors: &[(usize, usize)], nth: usize, top: i64) -> Home {
+        let anchor = anchors.iter().find(|(at, register)| *at == nth && ANCHORS.contains(register));
+        match (anchor, nth.checked_sub(8)) {
+            (Some(&(_, register)), _) => Home::Register(register),
+            (None, None) => Home::Register(A0 + nth),
+            (None, Some(later)) => {
                 Home::Stack(top + later as i64 * i64::from(self.solver.terms.xlen().bytes()))
             }
         }
     }
 
     pub fn at_entry(&mut self) -> BTreeMap<Home, Term> {
+        let mut held = BTreeMap::new();
+        for (nth, &param) in self.function.params().iter().enumerate() {
+            let value = self.values.register(&mut self.solver.terms, param);
+            match self.argument(&self.map.anchors, nth, 0) {
+                Home::Register(number) => self.entry[number] = value,
+                word => _ = held.insert(word, value),
+            }
+        }
         let registers = (1..32).filter(|it| !HEAP_REGISTERS.contains(it));
-        for (nth, &param) in self.function.params().iter().enumerate().take(8) {
-            self.entry[A0 + nth] = self.values.register(&mut self.solver.terms, param);
-        }
-        let mut held =
-            BTreeMap::from_iter(registers.map(|it| (Home::Register(it), self.entry[it])));
-        for (nth, &param) in self.function.params().iter().enumerate().skip(8) {
-            held.insert(self.argument(nth, 0), self.values.register(&mut self.solver.terms, param));
-        }
+        held.extend(registers.map(|it| (Home::Register(it), self.entry[it])));
         held
     }
 
@@ -83,12 +91,16 @@ impl Simulation<'_> {
             Routine::Runtime(Contract::Operator(op, ty)) => self.operator(hart, op, ty),
             _ => self.expected_call(routine, progress)?,
         };
+        let anchors = match routine {
+            Routine::Function(id) => &self.linked.map.functions[id].anchors[..],
+            Routine::Runtime(_) => &[],
+        };
         for (nth, &arg) in args.iter().enumerate() {
-            let found = self.read(hart, self.argument(nth, top));
+            let found = self.read(hart, self.argument(anchors, nth, top));
             let inst = progress.stretch().effect.as_ref().map(|it| it.0);
             self.insist([found, arg], "each argument is the IR's", inst)?;
         }
-        let spared = self.argument(args.len().max(8), top);
+        let spared = self.argument(&[], args.len().max(8), top);
         hart.held.retain(|&home, _| match home {
             Home::Register(number) => clobbers >> number & 1 == 0,
             Home::Stack(_) => home >= spared,

@@ -41,8 +41,12 @@ impl Guide for Careless {
 
 /// The functions that are proved once the bytes or the map are spoiled.
 fn proved(spoil: impl FnOnce(&mut [u8], &mut Map)) -> Vec<String> {
+    proved_of(PROGRAM, spoil)
+}
+
+fn proved_of(program: &str, spoil: impl FnOnce(&mut [u8], &mut Map)) -> Vec<String> {
     let (module, rules) = (
-        rxc::ir::parse(&(PROGRAM.replace("; ", "\n") + "\n")).unwrap(),
+        rxc::ir::parse(&(program.replace("; ", "\n") + "\n")).unwrap(),
         rxc::rules::RuleSet::builtin(),
     );
     let options = Options { optimize: true, check_allocation: false };
@@ -95,6 +99,27 @@ fn no_hint_is_believed() {
     for (nth, spoil) in of_all.into_iter().enumerate() {
         assert!(proved(|_, map| spoil(map)).is_empty(), "{nth}");
     }
+}
+
+#[test]
+fn an_anchor_binds_the_caller_and_the_callee() {
+    const RECURSION: &str = "rxir 1 rv64; \
+        fn g(k: i32, n: i32) -> i32 {; c: bool = slt n, 1i32; branch c, last, more; last:; return k; \
+        more:; m: i32 = sub n, 1i32; r: i32 = call g(k, m); s: i32 = sub k, r; return s; }; \
+        fn main() {; x: i32 = builtin getInt(); y: i32 = call g(7i32, x); builtin printInt(y); return; }";
+    let anchored = |anchors: &[(usize, usize)]| {
+        proved_of(RECURSION, |_, map| {
+            assert_eq!(map.functions[G].anchors, [(0, 27)]);
+            map.functions[G].anchors = anchors.to_vec();
+        })
+    };
+    assert_eq!(anchored(&[(0, 27)]), ["g", "main"]);
+    let wrong: [&[_]; 6] =
+        [&[], &[(0, 26)], &[(1, 27)], &[(0, 27), (1, 27)], &[(0, 2)], &[(0, usize::MAX)]];
+    for anchors in wrong {
+        assert!(anchored(anchors).is_empty(), "{anchors:?}");
+    }
+    assert!(proved_of(RECURSION, |_, map| map.functions[G].clobbers |= 1 << 27).is_empty());
 }
 
 #[test]
