@@ -62,7 +62,7 @@ fn distance(
         return None;
     }
     // A pointer that is used in every iteration stays inside an object, so its distance is small.
-    // That covers a bound that is never reached only if the product cannot wrap either.
+    // The product must not wrap either: that the loop would then fault later cannot be validated.
     let this = &nest.loops[id];
     let insts = |block: &Block| function[*block].insts.iter().map(|&inst| &function[inst]);
     let mut certain = this
@@ -71,10 +71,8 @@ fn distance(
         .filter(|&&block| nest.cfg.dominates(block, counted.back_edge.from))
         .flat_map(insts);
     let is_used = certain.any(|def| matches!(*def, Def::Load { address, .. } | Def::Store { address, .. } if address == pointer.current));
-    let reaches_bound = this.exits.len() == 1
-        && !this.blocks.iter().flat_map(insts).any(|def| matches!(def, Def::Call(_)));
     let cannot_wrap = function.ty(counted.bound) != word && i32::try_from(stride).is_ok();
-    (is_used && (reaches_bound || cannot_wrap)).then_some(Distance::Scaled(stride / counted.step))
+    (is_used && cannot_wrap).then_some(Distance::Scaled(stride / counted.step))
 }
 
 impl Distance {

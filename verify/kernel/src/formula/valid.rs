@@ -17,6 +17,14 @@ impl Valid {
         *self.0 == *claim
     }
 
+    /// The claim that differs from this one only by more assumptions.
+    pub fn weakened(&self, claim: &Claim) -> Option<Valid> {
+        let Claim { graph, assumptions, conclusion } = &*self.0;
+        let follows = (graph, conclusion) == (&claim.graph, &claim.conclusion)
+            && assumptions.iter().all(|it| claim.assumptions.contains(it));
+        follows.then(|| Valid(Arc::new(claim.clone())))
+    }
+
     /// `cover` shows that `node` has one of the values that the cases are for.
     pub fn by_cases(
         claim: &Claim,

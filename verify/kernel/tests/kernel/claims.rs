@@ -56,6 +56,19 @@ fn evaluation_must_cover_all_values_and_need_no_other_input() {
 }
 
 #[test]
+fn a_valid_claim_may_gain_assumptions_and_nothing_else() {
+    let (wrong, _) = low_bits_are_below(3);
+    let assuming = Claim { assumptions: vec![wrong.conclusion], ..wrong.clone() };
+    let valid = examine(&assuming, Encoding::BitVectors).unwrap();
+    let more = Claim { assumptions: vec![wrong.conclusion; 2], ..wrong.clone() };
+    assert!(valid.weakened(&more).is_some_and(|it| it.is_of(&more)));
+    let other_graph = Claim { graph: low_bits_are_below(2).0.graph, ..assuming.clone() };
+    for other in [wrong, other_graph, Claim { conclusion: 0, ..assuming }] {
+        assert!(valid.weakened(&other).is_none());
+    }
+}
+
+#[test]
 fn a_valid_claim_answers_only_the_question_that_it_was_posed_for() {
     struct Evasive;
     impl Consultant for Evasive {

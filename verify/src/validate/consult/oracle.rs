@@ -2,6 +2,7 @@
 
 use crate::prover::{Decision, Prover, sample};
 use rustc_hash::FxHashMap;
+use rxkernel::cpu_time;
 use rxkernel::formula::{Claim, Valid};
 use rxkernel::formula::{Node, NodeId};
 use rxkernel::random::Random;
@@ -12,9 +13,15 @@ use std::time::Duration;
 const TRIALS: u32 = 24;
 /// Most others fall to a search that evaluates this many nodes.
 const REPAIR_WORK: usize = 60_000;
-/// Larger claims are unlikely to come again.
+/// Larger claims are unlikely to come again, so they are remembered only if they were `SLOW`.
 const MOST_REMEMBERED_NODES: usize = 400;
+const SLOW: Duration = Duration::from_millis(100);
 const MOST_REMEMBERED_CLAIMS: usize = 100_000;
+/// A claim with no more goes to z3 whole.
+const FEW_ASSUMPTIONS: usize = 8;
+const ADDED_AT_ONCE: usize = 2;
+/// The distance of an assumption that shares no input with the question.
+const UNRELATED: usize = usize::MAX;
 
 #[derive(Clone)]
 pub(super) enum Reply {
@@ -41,22 +48,15 @@ impl Oracle {
             Some((reply, _)) => return reply.clone(),
             None => {}
         }
-        if let Some(values) = sample::counterexample_within(claim, TRIALS).or_else(|| repair(claim))
-        {
-            return Reply::Refuted(values.into());
+        if let Some(refutation) = refute_cheaply(claim) {
+            return refutation;
         }
-        let mut asked = Vec::new();
-        let decision =
-            Prover::decide_fragment(claim, limit, self.scripts.as_ref().map(|_| &mut asked));
-        if let Some(scripts) = &self.scripts {
-            scripts.lock().unwrap_or_else(PoisonError::into_inner).extend(asked);
-        }
-        let reply = match decision {
-            Decision::Proved(mut proofs) => proofs.pop().map_or(Reply::Open, Reply::Proved),
-            Decision::Refuted(_, values) => Reply::Refuted(values.into()),
-            Decision::Unknown(_) => Reply::Open,
+        let started = cpu_time();
+        let reply = match claim.assumptions.len() {
+            ..=FEW_ASSUMPTIONS => self.ask(claim, limit),
+            _ => self.ask_sparingly(claim, started + limit),
         };
-        if claim.graph.len() <= MOST_REMEMBERED_NODES {
+        if claim.graph.len() <= MOST_REMEMBERED_NODES || cpu_time() - started > SLOW {
             let mut replies = replies();
             if replies.len() >= MOST_REMEMBERED_CLAIMS {
                 replies.clear();
@@ -65,6 +65,57 @@ impl Oracle {
         }
         reply
     }
+
+    /// Most assumptions do not matter, and each slows z3 down. So it gets only those that an earlier
+    /// counterexample broke, first the ones that bring in the fewest inputs.
+    fn ask_sparingly(&self, claim: &Claim, deadline: Duration) -> Reply {
+        let with_inputs = |&assumption: &NodeId| {
+            let mut inputs = claim.graph.cone([assumption]);
+            inputs.retain(|&it| claim.graph.is_free(it));
+            (assumption, inputs)
+        };
+        let assumptions = Vec::from_iter(claim.assumptions.iter().map(with_inputs));
+        let mut lean = Claim { assumptions: Vec::new(), ..claim.clone() };
+        loop {
+            let ask = || self.ask(&lean, deadline.saturating_sub(cpu_time()));
+            let values = match refute_cheaply(&lean).unwrap_or_else(ask) {
+                Reply::Proved(valid) => {
+                    return valid.weakened(claim).map_or(Reply::Open, Reply::Proved);
+                }
+                Reply::Refuted(values) => values,
+                Reply::Open => return Reply::Open,
+            };
+            let nodes = lean.nodes();
+            let broken = assumptions.iter().filter(|it| values[it.0] == 0).map(|(it, inputs)| {
+                let new = inputs.iter().filter(|it| nodes.binary_search(it).is_err()).count();
+                (if new == inputs.len() { UNRELATED } else { new }, *it)
+            });
+            let broken = Vec::from_iter(broken);
+            let Some(&(nearest, _)) = broken.iter().min() else { return Reply::Refuted(values) };
+            let count = if nearest == UNRELATED { broken.len() } else { ADDED_AT_ONCE };
+            lean.assumptions
+                .extend(broken.iter().filter(|it| it.0 == nearest).take(count).map(|it| it.1));
+        }
+    }
+
+    fn ask(&self, claim: &Claim, limit: Duration) -> Reply {
+        let mut asked = Vec::new();
+        let decision =
+            Prover::decide_fragment(claim, limit, self.scripts.as_ref().map(|_| &mut asked));
+        if let Some(scripts) = &self.scripts {
+            scripts.lock().unwrap_or_else(PoisonError::into_inner).extend(asked);
+        }
+        match decision {
+            Decision::Proved(mut proofs) => proofs.pop().map_or(Reply::Open, Reply::Proved),
+            Decision::Refuted(_, values) => Reply::Refuted(values.into()),
+            Decision::Unknown(_) => Reply::Open,
+        }
+    }
+}
+
+fn refute_cheaply(claim: &Claim) -> Option<Reply> {
+    let values = sample::counterexample_within(claim, TRIALS).or_else(|| repair(claim))?;
+    Some(Reply::Refuted(values.into()))
 }
 
 /// Looks for a counterexample one input at a time, aiming each at a comparison that is in the way.

@@ -26,7 +26,7 @@ pub(super) struct Reach {
     /// How often the conditions that bear on the slice are added to it, and how many.
     pub rounds: u32,
     conditions: usize,
-    /// Whether products, quotients and calls are opened even in the context.
+    /// Whether products and quotients are opened even in the context.
     opens_all: bool,
 }
 
@@ -122,7 +122,8 @@ fn in_context(terms: &Terms, term: Term, depth: u32, reach: &Reach) -> u32 {
     let is_costly = match node.kind {
         Kind::Op(op) => op.is_division() || matches!(op, Op::Mul | Op::Smulh | Op::Umulh),
         Kind::Sum(_) => node.args.len() > MOST_CONTEXT_ADDENDS,
-        Kind::Apply(Opaque::Call(_) | Opaque::Result(..)) => true,
+        // Any two calls that are opened must be compared, and each leads to those before it.
+        Kind::Apply(Opaque::Call(_) | Opaque::Result(..)) => return 0,
         _ => false,
     };
     if is_costly && !reach.opens_all { 0 } else { depth }
@@ -210,8 +211,11 @@ impl Vicinities {
     /// The terms near the top of a term that are not constant, newest first.
     fn of(&mut self, terms: &Terms, root: Term) -> Rc<[Term]> {
         let find = || {
-            let mut near: Vec<Term> =
-                Draft::around(terms, root, VICINITY).depths.into_keys().collect();
+            // Through the world, each input would lead to the conditions of all earlier code.
+            let is_result = |it: Term| matches!(terms[it].kind, Kind::Apply(Opaque::Result(..)));
+            let mut around = Draft::default();
+            around.add(terms, root, VICINITY, &|it, depth| if is_result(it) { 0 } else { depth });
+            let mut near: Vec<Term> = around.depths.into_keys().collect();
             near.retain(|&term| !matches!(terms[term].kind, Kind::Const(_) | Kind::Decide));
             near.sort_unstable_by(|a, b| b.cmp(a));
             near.into()

@@ -3,6 +3,7 @@
 use super::{Lane, Walker};
 use rxc::ir::Block;
 use rxkernel::meaning::State;
+use rxkernel::solver::Effort;
 use rxkernel::{Side, Stuck};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,13 +88,26 @@ impl Walker<'_, '_> {
         self.iterate([course]).map(|[onward]| onward)
     }
 
+    /// Of all these laps, the partner may keep the test at the top of the first and that at the end
+    /// of the last. The others are doubted.
     fn run_laps(&mut self, course: Course) -> Result<Option<State>, Stuck> {
-        let doubted = self.trail.doubts_branches;
-        self.trail.doubts_branches |= course.laps > 1;
-        let last = (0..course.laps).try_fold(None, |_, _| {
+        let (flat, outer) = (self.flat(course.side), std::mem::take(&mut self.trail.doubted));
+        let last = (1..=course.laps).try_fold(None, |_, lap| {
+            let doubt = |(block, condition, stays)| {
+                let is_latch = flat.loops[&course.header].latches.contains(&block);
+                let effort = match (is_latch, block == course.header) {
+                    (true, _) if lap == course.laps => Effort::Guess,
+                    (false, true) if lap == 1 => Effort::Guess,
+                    (false, false) => Effort::Need,
+                    _ => self.full_effort(),
+                };
+                (condition, (stays, effort))
+            };
+            let tests = flat.exit_tests(course.header).filter(|_| course.laps > 1);
+            self.trail.doubted = tests.map(doubt).collect();
             self.iterate_alone(Course { laps: 1, role: Role::Equal, ..course })
         });
-        self.trail.doubts_branches = doubted;
+        self.trail.doubted = outer;
         last
     }
 

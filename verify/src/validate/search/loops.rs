@@ -66,14 +66,13 @@ impl<'a> Flat<'a> {
         insts.filter(|&inst| !is_bookkeeping(&self.function[inst]))
     }
 
-    /// The conditions on which some loop may be left.
-    pub fn exit_tests(&self) -> impl Iterator<Item = Value> {
-        let blocks = self.loops.iter().flat_map(|(&header, it)| {
-            it.blocks.ones().map(move |block| (header, Block::new(block)))
-        });
-        blocks.filter_map(|(header, block)| match self.function[block].end {
-            Terminator::Branch(condition, _) => self.stays_by(header, block).map(|_| condition),
-            _ => None,
+    /// Each block at which the loop may be left, with its condition and the outcome that stays.
+    pub fn exit_tests(&self, header: Block) -> impl Iterator<Item = (Block, Value, bool)> {
+        self.loops[&header].blocks.ones().map(Block::new).filter_map(move |block| {
+            let Terminator::Branch(condition, edges) = &self.function[block].end else {
+                return None;
+            };
+            Some((block, *condition, self.stays_by(header, block)? == edges[0].block))
         })
     }
 

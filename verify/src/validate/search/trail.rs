@@ -30,10 +30,9 @@ pub(in crate::validate) struct Trail<'a> {
     functions: [&'a Function; 2],
     /// Whether to spend z3's time on conditions that may be constant.
     pub is_suspicious: bool,
-    /// Whether each way out of a loop may be one that only the old function has, as after unrolling.
-    pub doubts_branches: bool,
-    /// The conditions of those.
-    exit_tests: FxHashSet<Value>,
+    /// The tests of a loop that only the old function may have, as after unrolling: the outcome
+    /// that each is expected to have, and what that is worth.
+    pub doubted: FxHashMap<Value, (bool, Effort)>,
     /// Whether the old function is only looking ahead, and leaves no trail.
     pub is_muted: bool,
     marks: Vec<Mark>,
@@ -59,15 +58,14 @@ impl<'a> Trail<'a> {
             flat.function.insts().filter_map(|inst| operator(flat.function, inst)).collect()
         };
         let kept_values = operators(old).intersection(&operators(new)).map(|it| it.0).collect();
-        let (doubts_branches, is_muted, marks, positions, last_match, calls, samples, vicinities) =
+        let (doubted, is_muted, marks, positions, last_match, calls, samples, vicinities) =
             Default::default();
         let (functions, successors) =
             ([old.function, new.function], successors(old.function, new.function));
         Trail {
             functions,
             is_suspicious,
-            doubts_branches,
-            exit_tests: old.exit_tests().collect(),
+            doubted,
             is_muted,
             marks,
             positions,
@@ -170,13 +168,13 @@ impl Trail<'_> {
                 let simpler = simpler.filter(|&it| solver.equal(guard, term, it, Effort::Guess));
                 simpler.or_else(|| is_doubted.then(|| settle(solver, guard, term, Effort::Guess)))
             }
+            Role::Branch(value) if let Some(&(stays, effort)) = self.doubted.get(&value) => {
+                let outcome = if stays { Term::TRUE } else { Term::FALSE };
+                solver.equal(guard, term, outcome, effort).then_some(outcome)
+            }
             Role::Branch(value) => {
-                let effort = match self.doubts_branches {
-                    true => self.exit_tests.contains(&value).then_some(Effort::Must),
-                    false => (self.is_suspicious && !matches!(old[value], Def::Op(..)))
-                        .then_some(Effort::Need),
-                };
-                effort.map(|it| settle(solver, guard, term, it))
+                let is_doubted = self.is_suspicious && !matches!(old[value], Def::Op(..));
+                is_doubted.then(|| settle(solver, guard, term, Effort::Need))
             }
             _ => None,
         }
