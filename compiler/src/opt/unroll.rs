@@ -74,7 +74,7 @@ fn each_counted_loop(
         let insts = this.blocks.iter().flat_map(|&block| &function[block].insts);
         // A call costs far more than the test that unrolling would save.
         let cost = |&inst: &Value| match &function[inst] {
-            Def::Call(_) => MOST_PARTIAL_BODY,
+            Def::Call(_) if function.callee(inst).is_some() => MOST_PARTIAL_BODY,
             Def::Copy(copy) => i64::from(copy.size / 4).min(MOST_PARTIAL_BODY),
             &Def::Fill { count, .. } => i64::from(count).min(MOST_PARTIAL_BODY),
             _ => 1,
