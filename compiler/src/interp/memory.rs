@@ -201,7 +201,14 @@ pub(super) struct Memory {
 impl Memory {
     pub(super) fn new(xlen: Xlen) -> Memory {
         let in_transit = Contents::default();
-        Memory { xlen, objects: Vec::new(), heap: Vec::new(), live: 0, live_bytes: 0, in_transit }
+        Memory {
+            xlen,
+            objects: Vec::with_capacity(128),
+            heap: Vec::new(),
+            live: 0,
+            live_bytes: 0,
+            in_transit,
+        }
     }
 
     /// The number of live objects.

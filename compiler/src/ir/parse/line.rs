@@ -27,6 +27,8 @@ pub(super) struct Line<'a> {
     number: usize,
     text: &'a str,
     rest: &'a str,
+    /// The start of `rest`.
+    token: &'a str,
 }
 
 fn is_word_character(character: char) -> bool {
@@ -35,7 +37,19 @@ fn is_word_character(character: char) -> bool {
 
 impl<'a> Line<'a> {
     pub(super) fn new(number: usize, text: &'a str) -> Self {
-        Line { number, text, rest: text.trim_start() }
+        Line { number, text, rest: "", token: "" }.at(text)
+    }
+
+    fn at(self, rest: &'a str) -> Self {
+        let rest = rest.trim_start();
+        let length = match rest.chars().next() {
+            None | Some(';') => 0,
+            Some(_) if rest.starts_with("//") => 0,
+            Some(_) if rest.starts_with("->") => 2,
+            Some(first) if !is_word_character(first) => first.len_utf8(),
+            Some(_) => rest.find(|c| !is_word_character(c)).unwrap_or(rest.len()),
+        };
+        Line { rest, token: &rest[..length], ..self }
     }
 
     /// An error at the next token.
@@ -57,20 +71,12 @@ impl<'a> Line<'a> {
 
     /// The next token: a word, `->`, or one other character. Empty at the end or at a comment.
     pub(super) fn peek(&self) -> &'a str {
-        let rest = self.rest;
-        let length = match rest.chars().next() {
-            None | Some(';') => 0,
-            Some(_) if rest.starts_with("//") => 0,
-            Some(_) if rest.starts_with("->") => 2,
-            Some(first) if !is_word_character(first) => first.len_utf8(),
-            Some(_) => rest.find(|c| !is_word_character(c)).unwrap_or(rest.len()),
-        };
-        &rest[..length]
+        self.token
     }
 
     pub(super) fn take(&mut self) -> &'a str {
         let token = self.peek();
-        self.rest = self.rest[token.len()..].trim_start();
+        *self = self.at(&self.rest[token.len()..]);
         token
     }
 
@@ -152,7 +158,7 @@ impl<'a> Line<'a> {
             bytes.extend_from_slice(&rest.as_bytes()[..plain]);
             rest = &rest[plain..];
             if let Some(after) = rest.strip_prefix('"') {
-                self.rest = after.trim_start();
+                *self = self.at(after);
                 return Ok(bytes);
             }
             let unknown = || Line { rest, ..*self }.error("unknown escape");
