@@ -62,7 +62,8 @@ fn distance(
         return None;
     }
     // A pointer that is used in every iteration stays inside an object, so its distance is small.
-    // The product must not wrap either: that the loop would then fault later cannot be validated.
+    // A counter as wide as an address could make the product wrap. The old loop would then fault
+    // in the end, but the validator cannot show that.
     let this = &nest.loops[id];
     let insts = |block: &Block| function[*block].insts.iter().map(|&inst| &function[inst]);
     let mut certain = this

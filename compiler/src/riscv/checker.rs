@@ -168,7 +168,7 @@ impl Checker<'_> {
         match (&block.end, located.compared) {
             (End::Branch(_, named, _), Some(physical)) => self.read(*named, physical)?,
             (End::Branch(..), None) => return Err("a branch has no operands".to_owned()),
-            (End::Leave(_, sources), _) => self.pass(sources, &Anchors::default())?,
+            (End::Leave(_, sources), _) => self.pass(sources, &block.end.anchors())?,
             _ => {}
         }
         self.steps(

@@ -58,8 +58,8 @@ pub enum End {
     Jump(Successor),
     /// To the first successor if the condition holds of the two registers.
     Branch(Condition, [Reg; 2], Box<[Successor; 2]>),
-    /// Returns, or jumps to a routine that will, with these in the argument registers.
-    Leave(Option<Symbol>, SmallVec<[Source; 4]>),
+    /// Returns, or jumps to a routine that will, with these as results or as its arguments.
+    Leave(Option<(Symbol, Anchors)>, SmallVec<[Source; 4]>),
     #[default]
     Trap,
 }
@@ -195,6 +195,14 @@ impl Instr {
 }
 
 impl End {
+    /// Those of the routine that it jumps to.
+    pub fn anchors(&self) -> Anchors {
+        match self {
+            End::Leave(Some((_, anchors)), _) => anchors.clone(),
+            _ => Anchors::default(),
+        }
+    }
+
     #[inline]
     pub fn successors(&self) -> &[Successor] {
         match self {

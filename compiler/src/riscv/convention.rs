@@ -2,8 +2,10 @@
 //! the others depart from the psABI where that saves loads and stores.
 //!
 //! A function outside any recursion does not save the first few `s` registers: its callers know
-//! which it changes. A parameter that a recursion only hands on is *anchored*: it travels in one of
-//! the last `s` registers, which nothing in the recursion writes, so no level has to save it.
+//! which it changes, and a recursion saves none that its callees change anyway.
+//!
+//! A parameter that a recursion only hands on is *anchored*: it travels in one of the last `s`
+//! registers, which nothing in the recursion writes, so no level has to save it.
 
 use super::located::Location;
 use super::{Inst, Reg, Symbol};
@@ -78,15 +80,13 @@ impl Conventions {
         group: &[FuncId],
         context: &mut Context,
     ) {
-        if group.iter().any(|&id| module.functions[id].name == "main") {
-            return;
-        }
         if !graph.is_recursive(group[0]) {
             if context.spend("leave registers unsaved") {
                 self.0[group[0]].clobbers |= UNSAVED.iter().fold(0, |all, it| all | it.mask());
             }
             return;
         }
+        // A function in between saves the anchors that it sets, so only direct callees matter.
         let callees = group.iter().flat_map(|&id| &graph.callees[id]).map(|&id| &self[id]);
         let (clobbers, taken) = callees.fold((0, 0), |(clobbers, taken), callee| {
             (clobbers | callee.clobbers, taken | callee.anchors.mask())

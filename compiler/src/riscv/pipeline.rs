@@ -131,7 +131,11 @@ pub(super) fn compile_on(
     // Callees first, so that a caller can keep values in the registers that they leave alone.
     let graph = CallGraph::new(module);
     for group in &graph.groups {
-        if options.optimize {
+        let meets_outside_code = |&id: &FuncId| {
+            let name = &module.functions[id].name;
+            name == "main" || Helper::standing_in_for(name, platform).is_some()
+        };
+        if options.optimize && !group.iter().any(meets_outside_code) {
             context.enter_pass("convention");
             conventions.tailor(module, &graph, group, context);
         }
@@ -281,11 +285,11 @@ fn finish_blocks(
         match block.end {
             End::Jump(_) => expand(&located.edges[0], &mut insts),
             End::Branch(..) => {}
-            End::Leave(callee, _) => {
+            End::Leave(ref callee, _) => {
                 if parts.has_frame(id) {
                     frame.epilogue(&mut insts);
                 }
-                insts.push(callee.map_or(Inst::Return, Inst::TailCall));
+                insts.push(callee.as_ref().map_or(Inst::Return, |it| Inst::TailCall(it.0)));
             }
             End::Trap => insts.push(Inst::Trap),
         }

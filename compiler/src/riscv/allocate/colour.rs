@@ -40,9 +40,10 @@ const COLOURS: [Reg; 26] = [
     Reg::S10,
     Reg::S11,
 ];
-/// Spill costs count an instruction as a quarter of a load, which keeps loops short. Against the
-/// certain price of saving a register, a constant's count for this much less.
-const CONSTANT_DISCOUNT: f32 = 8.0;
+/// The share of its price that a saved register must earn. Other groups may come to use it too.
+const LEAST_RETURN: f32 = 0.7;
+/// The same for a constant, whose cost is overstated to keep loops short.
+const LEAST_RETURN_OF_CONSTANT: f32 = 8.0;
 
 pub fn colour(
     code: &Code,
@@ -111,7 +112,7 @@ struct Colouring<'a> {
     costs: Vec<f32>,
     /// A leader, a register outside its group, and how often one is moved to the other. Sorted.
     partners: Vec<(Reg, Reg, f32)>,
-    /// The callee-saved registers that have been paid for.
+    /// The colours so far. Those that must be saved have been paid for.
     in_use: u32,
     /// `None` if nothing may be parked.
     regions: Option<Regions<'a>>,
@@ -246,10 +247,9 @@ impl<'a> Colouring<'a> {
         let first_of = |excluded: u32| {
             COLOURS.iter().map(|reg| reg.mask()).find(|mask| mask & (taken | excluded) == 0)
         };
-        // Other groups may come to share a new register, so it need not quite pay for itself.
         let is_constant = self.usage.registers[leader.index()].constant.is_some();
-        let price = if is_constant { CONSTANT_DISCOUNT } else { 0.7 } * self.request.save_cost;
-        let is_worth_saving = self.costs[leader.index()] >= price;
+        let share = if is_constant { LEAST_RETURN_OF_CONSTANT } else { LEAST_RETURN };
+        let is_worth_saving = self.costs[leader.index()] >= share * self.request.save_cost;
         shared
             .find(|&mask| mask != 0 && mask & taken == 0)
             .or_else(|| first_of(self.request.saved | wished_for))

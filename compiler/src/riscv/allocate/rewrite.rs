@@ -39,7 +39,7 @@ pub fn rewrite(code: &Code, nest: &LoopNest, assignment: &Assignment) -> Located
             End::Branch(_, compared, _) => {
                 located.compared = Some(rewriter.operands(*compared, out))
             }
-            End::Leave(_, sources) => rewriter.pass(sources, &Anchors::default(), out),
+            End::Leave(_, sources) => rewriter.pass(sources, &block.end.anchors(), out),
             _ => {}
         }
         for ((next, out), nth) in block.end.successors().iter().zip(&mut located.edges).zip(0..) {

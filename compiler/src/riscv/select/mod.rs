@@ -273,6 +273,7 @@ impl Selector<'_> {
             .take(results.len())
             .copied()
             .map(Some));
+        // What the call changes and this function must restore, it has to restore afterwards.
         let needs_frame = !self.environment.slots.is_empty()
             || call.args.len() > Reg::ARGUMENTS.len()
             || call.clobbers & !self.environment.own.clobbers != 0;
@@ -283,7 +284,7 @@ impl Selector<'_> {
         {
             return End::Leave(None, results);
         }
-        let end = End::Leave(Some(call.symbol), call.args.clone());
+        let end = End::Leave(Some((call.symbol, call.anchors.clone())), call.args.clone());
         instrs.pop();
         end
     }

@@ -20,13 +20,14 @@ use rxc::riscv::Home;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-/// The registers that mean nothing else to a call.
-const ANCHORS: Range<usize> = 18..28;
+/// `s2` to `s11`, none of which means anything else to a call.
+const MAY_BE_ANCHORS: Range<usize> = 18..28;
 
 impl Simulation<'_> {
     /// Where the nth argument is, if `sp` has the offset `top`.
     fn argument(&self, anchors: &[(usize, usize)], nth: usize, top: i64) -> Home {
-        let anchor = anchors.iter().find(|(at, register)| *at == nth && ANCHORS.contains(register));
+        let anchor =
+            anchors.iter().find(|(at, register)| *at == nth && MAY_BE_ANCHORS.contains(register));
         match (anchor, nth.checked_sub(8)) {
             (Some(&(_, register)), _) => Home::Register(register),
             (None, None) => Home::Register(A0 + nth),
