@@ -77,6 +77,9 @@ impl Case {
         };
         let (target, passes, flags, choices) = Default::default();
         let mut case = Case { source, input, expect, edition, target, passes, flags, choices };
+        if let Some(line) = stray_header(&case.source) {
+            bail!("{}:{line}: settings count only in line 1, after `{HEADER}`", path.display());
+        }
         let settings = shlex::split(header(&case.source).unwrap_or_default());
         for setting in
             &settings.with_context(|| format!("{}:1: a quote is not closed", path.display()))?
@@ -248,6 +251,16 @@ fn without_detours(path: &Path) -> io::Result<PathBuf> {
 
 fn header(source: &str) -> Option<&str> {
     source.lines().next()?.trim_start().strip_prefix("//")?.trim_start().strip_prefix("assay:")
+}
+
+/// The number of a line among the opening comments that is meant as a header, and would not count.
+fn stray_header(source: &str) -> Option<usize> {
+    let lines = source.lines().map(|it| String::from_iter(it.split_whitespace()).to_lowercase());
+    let mut opening = lines.take_while(|it| it.is_empty() || it.starts_with("//"));
+    opening
+        .position(|it| it.starts_with("//assay:"))
+        .filter(|_| header(source).is_none())
+        .map(|it| it + 1)
 }
 
 fn expectation(name: &str) -> Option<Expect> {

@@ -50,7 +50,7 @@ pub(super) enum Command {
     /// Merges campaigns or shards, and writes index.html, junit.xml and summary.json
     #[command(after_help = "Example: rxfuzz report shard-1 shard-2 --out report")]
     Report(Report),
-    /// Counts instructions and cycles at -O0, at -O2 and under LLVM, and each pass's share
+    /// Counts instructions and cycles at -O0, at -O2 and under LLVM and gcc, and each pass's share
     #[command(after_help = "Example: rxfuzz bench corpus/bench --target rv32im --pass licm")]
     Bench(Bench),
     /// Files a finding's reduced case as a regression test

@@ -43,6 +43,10 @@ pub(super) fn generate(Gen { count, out, rust, c, programs, language }: &Gen) ->
         files_of(index)?.ensure_harmless().context("choose another --out, or remove the case")?;
     }
     (0..*count).try_for_each(|index| files_of(index)?.create())?;
-    note(format!("seed {seed}: {count} cases in {}", out.display()));
+    note(format!(
+        "seed {seed}: {count} case{} in {}",
+        if *count == 1 { "" } else { "s" },
+        out.display()
+    ));
     Ok(())
 }

@@ -20,6 +20,8 @@ fn files_may_be_saved_in_any_style() {
     here.write("a.in", "\u{feff}21\r\n");
     here.write("a.out", "\u{feff}42 \r\n\r\n");
     here.rxfuzz("replay a.rx", 0);
+    here.write("b.rx", format!("\n{}", source.replace("assay:", "Assay :")));
+    assert_has(&here.rxfuzz("replay b.rx", 2).notes, "b.rx:2: settings count only in line 1");
     here.write("b.rx", b"\xff\xfef\0n\0");
     assert_has(&here.rxfuzz("replay b.rx", 2).notes, "UTF-16");
     here.write("a.out", b"\xff\xfe4\x002\0");
