@@ -12,7 +12,10 @@ use rxkernel::meaning::Arrival;
 use rxkernel::term::{Term, within_budget};
 use rxkernel::{Doubt, Proof, Side, Stuck, Theorem};
 use std::cell::LazyCell;
+use std::rc::Rc;
 use std::time::Duration;
+
+const PATIENCE: u32 = 5;
 
 /// Which calls are inlined. A callee that is not proved is, wherever it can be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,11 +37,13 @@ pub(super) struct Attempt {
     pub is_thorough: bool,
     /// Whether allocations and output are spelled out.
     pub spells_out: bool,
+    /// Whether z3 gets `PATIENCE` times as long for each question.
+    pub is_patient: bool,
 }
 
 impl Attempt {
     pub fn thorough(calls: Calls, method: Method) -> Attempt {
-        Attempt { calls, method, is_thorough: true, spells_out: false }
+        Attempt { calls, method, is_thorough: true, spells_out: false, is_patient: false }
     }
 }
 
@@ -52,7 +57,12 @@ pub(super) enum Outcome<'m> {
         is_vacuous: bool,
     },
     Refuted(Difference),
-    Stuck(Stuck, Option<Obstacle>),
+    Stuck {
+        stuck: Stuck,
+        obstacle: Option<Obstacle>,
+        /// Whether z3 gave up on a question that the proof needed.
+        was_hurried: bool,
+    },
 }
 
 impl<'m> Problem<'_, 'm> {
@@ -121,7 +131,9 @@ impl<'m> Problem<'_, 'm> {
             return Err(Stuck::Unsupported("a cycle has two ways in".into()));
         };
         let pairing = Pairing::new([&old, &new]);
-        let mut counsel = self.counsel();
+        let patience = if attempt.is_patient { PATIENCE } else { 1 };
+        let mut counsel = Counsel::new(self.oracle, self.timeout.saturating_mul(patience));
+        let has_given_up = Rc::clone(&counsel.has_given_up);
         counsel.is_generous = matches!(attempt.method, Method::Following | Method::Solving);
         within_budget(|| {
             let proof = Proof::new(
@@ -137,6 +149,7 @@ impl<'m> Problem<'_, 'm> {
                 *self,
                 (attempt.method, attempt.is_thorough),
             );
+            walker.has_given_up = has_given_up;
             walker.restrict(self.preconditions);
             let is_hasty = matches!(attempt.calls, Calls::Inlined(_)) && !attempt.is_thorough;
             if !is_hasty && attempt.method != Method::Following {
@@ -152,7 +165,11 @@ impl<'m> Problem<'_, 'm> {
 
     /// `deadline` is in the processor time of this thread.
     pub fn attempt(&self, attempt: Attempt, deadline: Duration) -> Outcome<'m> {
-        self.try_to_prove(attempt, deadline).unwrap_or_else(|stuck| Outcome::Stuck(stuck, None))
+        self.try_to_prove(attempt, deadline).unwrap_or_else(|stuck| Outcome::Stuck {
+            stuck,
+            obstacle: None,
+            was_hurried: false,
+        })
     }
 
     fn try_to_prove(&self, attempt: Attempt, deadline: Duration) -> Result<Outcome<'m>, Stuck> {
@@ -188,7 +205,8 @@ impl<'m> Problem<'_, 'm> {
                 let search =
                     |goals| Search::new(self, walker, goals).find(|it| witness::confirm(self, it));
                 let found = within_budget(|| Ok(suspicions.find_map(search))).ok().flatten();
-                Ok(found.map_or(Outcome::Stuck(stuck, obstacle), Outcome::Refuted))
+                let was_hurried = walker.has_given_up.get();
+                Ok(found.map_or(Outcome::Stuck { stuck, obstacle, was_hurried }, Outcome::Refuted))
             }
         })
     }

@@ -67,6 +67,7 @@ pub(super) fn validate<'m>(problem: &Problem<'_, 'm>, means: Means) -> Finding<'
         obstacle: None,
         is_explained: false,
         late: Vec::new(),
+        hurried: Vec::new(),
         fallback: None,
     };
     match search.run(means) {
@@ -98,6 +99,8 @@ struct Search<'a, 'm> {
     is_explained: bool,
     /// The thorough attempts that ran out of time.
     late: Vec<Attempt>,
+    /// Those that failed after z3 had given up on a question.
+    hurried: Vec<Attempt>,
     /// A `bounded` finding, in case nothing better turns up.
     fallback: Option<Finding<'m>>,
 }
@@ -172,7 +175,9 @@ impl<'m> Search<'_, 'm> {
         for attempt in std::mem::take(&mut self.late).into_iter().filter(|_| !is_large) {
             self.attempt(attempt, 2)?;
         }
-        self.unroll(treatments[0], is_recursive, spells_out)
+        let hurried = std::mem::take(&mut self.hurried);
+        self.unroll(treatments[0], is_recursive, spells_out)?;
+        hurried.into_iter().try_for_each(|it| self.attempt(Attempt { is_patient: true, ..it }, 2))
     }
 
     fn unroll(&mut self, usual: Calls, is_recursive: bool, spells_out: bool) -> Step<'m> {
@@ -238,8 +243,10 @@ impl<'m> Search<'_, 'm> {
                 Ok(())
             }
             Outcome::Refuted(difference) => refute(Some(difference)),
-            Outcome::Stuck(..) if attempt.calls == Calls::AsRecursion => Ok(()),
-            Outcome::Stuck(stuck, obstacle) => {
+            Outcome::Stuck { .. } if attempt.calls == Calls::AsRecursion => Ok(()),
+            Outcome::Stuck { stuck, obstacle, was_hurried } => {
+                let is_open = attempt.is_thorough && matches!(stuck, Stuck::Unproved(_));
+                self.hurried.extend((is_open && was_hurried).then_some(attempt));
                 self.late.extend(
                     (attempt.is_thorough && matches!(stuck, Stuck::OutOfTime)).then_some(attempt),
                 );

@@ -12,6 +12,8 @@ use rxkernel::formula::Valid;
 use rxkernel::solver::{Consultant, Effort, Inquiry};
 use rxkernel::term::{Term, Terms};
 use slice::{MOST_TERMS, Reach};
+use std::cell::Cell;
+use std::rc::Rc;
 use std::time::Duration;
 
 /// The slices to try, and the share of the function's time that z3 gets for each.
@@ -31,6 +33,8 @@ pub(super) struct Counsel<'a> {
     vicinities: Vicinities,
     /// Whether each question gets one more slice than its effort calls for.
     pub is_generous: bool,
+    /// Set when z3 gives up on a question that the proof needs.
+    pub has_given_up: Rc<Cell<bool>>,
 }
 
 /// A question was too large, or z3 took too long.
@@ -38,7 +42,8 @@ pub(super) struct Undecided;
 
 impl<'a> Counsel<'a> {
     pub fn new(oracle: &'a Oracle, timeout: Duration) -> Self {
-        Counsel { oracle, timeout, vicinities: Vicinities::default(), is_generous: false }
+        let (vicinities, is_generous, has_given_up) = Default::default();
+        Counsel { oracle, timeout, vicinities, is_generous, has_given_up }
     }
 
     /// Values of the unknowns that make all the booleans true, or `Ok(None)` if there are none.
@@ -77,7 +82,10 @@ impl Consultant for Counsel<'_> {
             match self.oracle.decide(claim, left.min(self.timeout / share)) {
                 Reply::Proved(valid) => return Some(valid),
                 // More of the context rarely makes it easier.
-                Reply::Open if reach.rounds > 0 => return None,
+                Reply::Open if reach.rounds > 0 => {
+                    self.has_given_up.update(|it| it || effort >= Effort::Need);
+                    return None;
+                }
                 Reply::Refuted(_) | Reply::Open => {}
             }
         }

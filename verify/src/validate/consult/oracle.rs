@@ -76,7 +76,7 @@ impl Oracle {
         };
         let assumptions = Vec::from_iter(claim.assumptions.iter().map(with_inputs));
         let mut lean = Claim { assumptions: Vec::new(), ..claim.clone() };
-        loop {
+        while cpu_time() < deadline {
             let ask = || self.ask(&lean, deadline.saturating_sub(cpu_time()));
             let values = match refute_cheaply(&lean).unwrap_or_else(ask) {
                 Reply::Proved(valid) => {
@@ -96,6 +96,7 @@ impl Oracle {
             lean.assumptions
                 .extend(broken.iter().filter(|it| it.0 == nearest).take(count).map(|it| it.1));
         }
+        Reply::Open
     }
 
     fn ask(&self, claim: &Claim, limit: Duration) -> Reply {
