@@ -27,11 +27,36 @@ pub(super) fn is_quiet(expr: &Expr) -> bool {
         }
 }
 
+/// Whether it is quiet but for the arrays that it repeats, so that it may be evaluated again.
+pub(super) fn is_repeatable(expr: &Expr) -> bool {
+    match &expr.kind {
+        ExprKind::Repeat(element) => is_repeatable(element),
+        ExprKind::Struct(fields) => fields.iter().all(|it| is_repeatable(&it.1)),
+        _ => is_quiet(expr),
+    }
+}
+
+/// The variable that a function returns at its end, if it returns nowhere else.
+pub(super) fn only_result(function: &Function) -> Option<LocalId> {
+    let ExprKind::Block(block) = &function.body.kind else { return None };
+    let last = match (&block.tail, block.stmts.last().map(|it| &it.kind)) {
+        (Some(tail), _) => &**tail,
+        (None, Some(StmtKind::Expr(last))) => last,
+        _ => return None,
+    };
+    let (result, returns) = match &last.kind {
+        ExprKind::Return(value) => (&**value, 1),
+        _ => (last, 0),
+    };
+    let ExprKind::Local(id) = result.kind else { return None };
+    (id.index() >= function.param_count && ties(&function.body).returns == returns).then_some(id)
+}
+
 /// What a piece of code holds that ties it to its place.
 #[derive(Default)]
 pub(super) struct Ties {
     pub continues: bool,
-    pub returns: bool,
+    returns: usize,
     follows_pointer: bool,
     pub locals: Vec<LocalId>,
     /// Once for each assignment to a whole variable.
@@ -43,7 +68,7 @@ impl VisitorMut for Ties {
         match &node.kind {
             ExprKind::Continue => self.continues = true,
             ExprKind::Deref(_) => self.follows_pointer = true,
-            ExprKind::Return(_) => self.returns = true,
+            ExprKind::Return(_) => self.returns += 1,
             ExprKind::Local(id) => self.locals.push(*id),
             ExprKind::Assign(_, target, _) if let ExprKind::Local(id) = target.kind => {
                 self.assigned.push(id)

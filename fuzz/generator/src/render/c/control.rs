@@ -2,7 +2,7 @@
 
 use super::Renderer;
 use crate::render::bare;
-use crate::render::questions::{as_counted, has_value, is_quiet, ties};
+use crate::render::questions::{as_counted, has_value, is_quiet, is_repeatable, ties};
 use rxc::tree::{BinaryOp, Expr, ExprKind, LocalId, Stmt, StmtKind, Ty, TyKind};
 use std::fmt::Write;
 
@@ -85,6 +85,13 @@ impl Renderer<'_, '_> {
                     _ = write!(loops, "for (int {index} = 0; {index} < {length}; {index}++) ");
                     _ = write!(path, ".e[{index}]");
                     (element, ty) = (inner, content);
+                }
+                if let Sink::Variable(name) = sink
+                    && self.is_large(ty)
+                    && is_repeatable(element)
+                {
+                    let place = Sink::Variable(format!("{name}{path}"));
+                    return self.nested(loops.trim_end(), |it| it.deliver(element, &place));
                 }
                 let value = self.value_as(element, ty);
                 let array = match sink {

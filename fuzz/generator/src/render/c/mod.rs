@@ -8,10 +8,10 @@ mod types;
 mod values;
 
 use super::liberties::{Liberties, Linkage, Storage};
-use super::questions::{has_value, ties};
+use super::questions::{has_value, only_result};
 use super::{function_name, identifier, needed_parts};
 use control::{Loop, Sink};
-use rxc::tree::{Block, ExprKind, FnId, Function, LocalId, Program, Ty};
+use rxc::tree::{FnId, Function, LocalId, Program, Ty};
 use std::fmt::Write;
 use types::Declarations;
 
@@ -87,13 +87,7 @@ impl Renderer<'_, '_> {
                 0,
                 std::mem::replace(&mut returned, "void".to_owned()) + "* restrict result",
             );
-            if let ExprKind::Block(Block { tail: Some(tail), .. }) = &function.body.kind
-                && let ExprKind::Local(id) = tail.kind
-                && id.index() >= function.param_count
-                && !ties(&function.body).returns
-            {
-                self.returned = Some(id);
-            }
+            self.returned = only_result(function);
         }
         let params = Some(params.join(", ")).filter(|it| !it.is_empty());
         let linkage = match self.liberties.linkage(self.program, self.id) {
