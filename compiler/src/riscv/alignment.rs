@@ -3,7 +3,7 @@
 //! Every value starts out unreached and only ever becomes less known, so loops and recursion need
 //! few rounds. Parameters take what all calls pass, since nothing outside the module calls them.
 
-use crate::ir::{Def, FuncId, Function, Module, Op, Value};
+use crate::ir::{Def, FuncId, Function, Module, Op, Type, Value};
 use index_vec::IndexVec;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -45,9 +45,16 @@ impl Residue {
     }
 }
 
-/// The residues of each function's parameters.
+/// The residues of each function's parameters. Those of numbers seldom gain anything, and every
+/// call would have to be proved to keep them.
 pub fn of_parameters(module: &Module) -> IndexVec<FuncId, Vec<Residue>> {
-    let unreached = |function: &Function| vec![Residue::Unreached; function.params().len()];
+    let unreached = |function: &Function| {
+        let start = |&param: &Value| match function.ty(param) {
+            Type::Ptr => Residue::Unreached,
+            _ => Residue::Varies,
+        };
+        Vec::from_iter(function.params().iter().map(start))
+    };
     let mut parameters: IndexVec<FuncId, _> = module.functions.iter().map(unreached).collect();
     let mut pending: std::collections::BTreeSet<FuncId> = module.functions.indices().collect();
     while let Some(id) = pending.pop_last() {
