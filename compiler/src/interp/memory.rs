@@ -57,6 +57,8 @@ impl Scalar {
     }
 }
 
+/// Room for this many spares a short run the growth of the stack.
+const USUAL_OBJECTS: usize = 128;
 const UNWRITTEN: u8 = 0;
 const CELL_TYPES: [Type; 4] = [Type::Bool, Type::I32, Type::I64, Type::Ptr];
 
@@ -203,7 +205,7 @@ impl Memory {
         let in_transit = Contents::default();
         Memory {
             xlen,
-            objects: Vec::with_capacity(128),
+            objects: Vec::with_capacity(USUAL_OBJECTS),
             heap: Vec::new(),
             live: 0,
             live_bytes: 0,

@@ -38,7 +38,7 @@ pub fn run(function: &mut Function, context: &mut Context) {
 /// How far the pointer moves in all.
 enum Distance {
     Constant(i64),
-    /// This many bytes for each unit that the counter moves.
+    /// This many bytes for each unit that the counter, which is narrower than an address, moves.
     Scaled(i64),
 }
 
@@ -89,11 +89,9 @@ impl Distance {
             Distance::Scaled(scale) => function.constant(word, scale),
         };
         let ty = function.ty(counted.bound);
-        let mut units =
+        let units =
             function.append_op(block, Op::Sub, &[counted.bound, counted.counter.initial], ty);
-        if ty != word {
-            units = function.append_op(block, Op::Sext, &[units], word);
-        }
+        let units = function.append_op(block, Op::Sext, &[units], word);
         function.append_op(block, Op::Mul, &[units, scale], word)
     }
 }

@@ -1,8 +1,8 @@
 //! The RISC-V back end, for RV32 and RV64 alike.
 //!
 //! [`compile`] takes each function through `convention`, `prepare`, `select`, `shrink_wrap`,
-//! `allocate`, `frame` and `layout`, and links the results with the `runtime` into a [`Program`]. That can be written
-//! as an executable or as assembly, from the same instructions.
+//! `allocate`, `frame` and `layout`, and links the results with the `runtime` into a [`Program`].
+//! That can be written as an executable or as assembly, from the same instructions.
 
 mod alignment;
 mod allocate;
