@@ -11,8 +11,7 @@ use rxkernel::code::{Bodies, Callers, Modules, Plan, Treatment};
 use rxkernel::meaning::Arrival;
 use rxkernel::term::{Term, within_budget};
 use rxkernel::{Doubt, Proof, Side, Stuck, Theorem};
-use std::cell::LazyCell;
-use std::rc::Rc;
+use std::cell::{Cell, LazyCell};
 use std::time::Duration;
 
 const PATIENCE: u32 = 5;
@@ -125,6 +124,7 @@ impl<'m> Problem<'_, 'm> {
         bodies: &Bodies<'m>,
         attempt: Attempt,
         deadline: Duration,
+        has_given_up: Option<&Cell<bool>>,
         work: impl FnOnce(&mut Walker<'_, 'm>) -> Result<T, Stuck>,
     ) -> Result<T, Stuck> {
         let [Some(old), Some(new)] = Side::BOTH.map(|side| Flat::new(bodies.side(side))) else {
@@ -133,7 +133,7 @@ impl<'m> Problem<'_, 'm> {
         let pairing = Pairing::new([&old, &new]);
         let patience = if attempt.is_patient { PATIENCE } else { 1 };
         let mut counsel = Counsel::new(self.oracle, self.timeout.saturating_mul(patience));
-        let has_given_up = Rc::clone(&counsel.has_given_up);
+        counsel.has_given_up = has_given_up;
         counsel.is_generous = matches!(attempt.method, Method::Following | Method::Solving);
         within_budget(|| {
             let proof = Proof::new(
@@ -149,7 +149,6 @@ impl<'m> Problem<'_, 'm> {
                 *self,
                 (attempt.method, attempt.is_thorough),
             );
-            walker.has_given_up = has_given_up;
             walker.restrict(self.preconditions);
             let is_hasty = matches!(attempt.calls, Calls::Inlined(_)) && !attempt.is_thorough;
             if !is_hasty && attempt.method != Method::Following {
@@ -183,30 +182,36 @@ impl<'m> Problem<'_, 'm> {
                 "its callee `{name}` has changed and is not proved"
             )));
         }
-        self.walk(&bodies, attempt, deadline, |walker| match within_budget(|| walker.prove()) {
-            Ok(rxkernel::Outcome { theorem, ends }) => {
-                let is_vacuous = theorem.is_some()
-                    && within_budget(|| Ok(self.never_ends(walker, ends))).unwrap_or(false);
-                Ok(Outcome::Holds { theorem, callees, is_vacuous })
-            }
-            // A restated function has other parameters than the user knows.
-            Err(stuck) if attempt.calls == Calls::AsRecursion => Err(stuck),
-            Err(stuck) => {
-                let obstacle = walker.obstacle(&stuck);
-                let is_exact = Side::BOTH.iter().all(|&side| walker.flat(side).loops.is_empty());
-                let doubt = match stuck {
-                    Stuck::Unproved(Doubt { when, .. }) if is_exact || attempt.is_thorough => {
-                        when.map(|it| walker.goals(it))
-                    }
-                    _ => None,
-                };
-                let mut suspicions =
-                    std::mem::take(&mut walker.suspicions).into_iter().chain(doubt);
-                let search =
-                    |goals| Search::new(self, walker, goals).find(|it| witness::confirm(self, it));
-                let found = within_budget(|| Ok(suspicions.find_map(search))).ok().flatten();
-                let was_hurried = walker.has_given_up.get();
-                Ok(found.map_or(Outcome::Stuck { stuck, obstacle, was_hurried }, Outcome::Refuted))
+        let has_given_up = Cell::new(false);
+        self.walk(&bodies, attempt, deadline, Some(&has_given_up), |walker| {
+            match within_budget(|| walker.prove()) {
+                Ok(rxkernel::Outcome { theorem, ends }) => {
+                    let is_vacuous = theorem.is_some()
+                        && within_budget(|| Ok(self.never_ends(walker, ends))).unwrap_or(false);
+                    Ok(Outcome::Holds { theorem, callees, is_vacuous })
+                }
+                // A restated function has other parameters than the user knows.
+                Err(stuck) if attempt.calls == Calls::AsRecursion => Err(stuck),
+                Err(stuck) => {
+                    let obstacle = walker.obstacle(&stuck);
+                    let is_exact =
+                        Side::BOTH.iter().all(|&side| walker.flat(side).loops.is_empty());
+                    let doubt = match stuck {
+                        Stuck::Unproved(Doubt { when, .. }) if is_exact || attempt.is_thorough => {
+                            when.map(|it| walker.goals(it))
+                        }
+                        _ => None,
+                    };
+                    let mut suspicions =
+                        std::mem::take(&mut walker.suspicions).into_iter().chain(doubt);
+                    let search = |goals| {
+                        Search::new(self, walker, goals).find(|it| witness::confirm(self, it))
+                    };
+                    let found = within_budget(|| Ok(suspicions.find_map(search))).ok().flatten();
+                    let was_hurried = has_given_up.get();
+                    Ok(found
+                        .map_or(Outcome::Stuck { stuck, obstacle, was_hurried }, Outcome::Refuted))
+                }
             }
         })
     }
@@ -219,7 +224,7 @@ impl<'m> Problem<'_, 'm> {
             ..Attempt::thorough(Calls::Bounded(bound as usize), Method::Unrolling(bound))
         };
         let found = self.bodies(attempt, false).and_then(|bodies| {
-            self.walk(&bodies, attempt, deadline, |walker| {
+            self.walk(&bodies, attempt, deadline, None, |walker| {
                 let goals = run_old(walker).map(|ends| walker.goals(ends))?;
                 Ok(Search::new(self, walker, goals)
                     .find(|it| witness::ends_well(self, &it).then_some(())))
@@ -234,13 +239,14 @@ impl<'m> Problem<'_, 'm> {
             is_thorough: false,
             ..Attempt::thorough(Calls::Bounded(1), Method::Unrolling(1))
         };
-        let found = self.walk(&self.bodies(attempt, false).ok()?, attempt, deadline, |walker| {
-            let (ends, edges) = (run_old(walker)?, walker.trail.edges(walker.proof.terms()));
-            Ok(edges.into_iter().find_map(|edge| {
-                let goals = [walker.goals(ends), vec![edge]].concat();
-                Search::new(self, walker, goals).find(|it| witness::confirm(self, it))
-            }))
-        });
+        let found =
+            self.walk(&self.bodies(attempt, false).ok()?, attempt, deadline, None, |walker| {
+                let (ends, edges) = (run_old(walker)?, walker.trail.edges(walker.proof.terms()));
+                Ok(edges.into_iter().find_map(|edge| {
+                    let goals = [walker.goals(ends), vec![edge]].concat();
+                    Search::new(self, walker, goals).find(|it| witness::confirm(self, it))
+                }))
+            });
         found.ok()?
     }
 
@@ -265,7 +271,7 @@ impl<'m> Problem<'_, 'm> {
         };
         let attempt = Attempt::thorough(Calls::Opaque, Method::Induction);
         let shown = alone.bodies(attempt, false).and_then(|bodies| {
-            alone.walk(&bodies, attempt, deadline, |walker| {
+            alone.walk(&bodies, attempt, deadline, None, |walker| {
                 for (symbol, arg) in
                     walker.proof.start().arguments.clone().into_iter().zip(&experiment.args)
                 {

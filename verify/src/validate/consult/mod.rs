@@ -13,7 +13,6 @@ use rxkernel::solver::{Consultant, Effort, Inquiry};
 use rxkernel::term::{Term, Terms};
 use slice::{MOST_TERMS, Reach};
 use std::cell::Cell;
-use std::rc::Rc;
 use std::time::Duration;
 
 /// The slices to try, and the share of the function's time that z3 gets for each.
@@ -34,7 +33,7 @@ pub(super) struct Counsel<'a> {
     /// Whether each question gets one more slice than its effort calls for.
     pub is_generous: bool,
     /// Set when z3 gives up on a question that the proof needs.
-    pub has_given_up: Rc<Cell<bool>>,
+    pub has_given_up: Option<&'a Cell<bool>>,
 }
 
 /// A question was too large, or z3 took too long.
@@ -83,7 +82,7 @@ impl Consultant for Counsel<'_> {
                 Reply::Proved(valid) => return Some(valid),
                 // More of the context rarely makes it easier.
                 Reply::Open if reach.rounds > 0 => {
-                    self.has_given_up.update(|it| it || effort >= Effort::Need);
+                    self.has_given_up.filter(|_| effort >= Effort::Need).inspect(|it| it.set(true));
                     return None;
                 }
                 Reply::Refuted(_) | Reply::Open => {}

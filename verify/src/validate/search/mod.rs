@@ -36,7 +36,6 @@ use rxkernel::solver::Effort;
 use rxkernel::term::{Cell, MEMORY, Term};
 use rxkernel::{Outcome, Proof, Side, Stuck};
 use stated::Fate;
-use std::rc::Rc;
 use trail::Trail;
 
 const MOST_SUSPICIONS: usize = 6;
@@ -99,8 +98,6 @@ pub(super) struct Walker<'a, 'm> {
     /// Where a guess has broken down: all that was known, and then the condition under which it did.
     /// A call that meets them may be a counterexample.
     pub suspicions: Vec<Vec<Term>>,
-    /// Shared with whoever answers the kernel's questions.
-    pub has_given_up: Rc<std::cell::Cell<bool>>,
 }
 
 impl<'a, 'm> Walker<'a, 'm> {
@@ -134,7 +131,6 @@ impl<'a, 'm> Walker<'a, 'm> {
             cells,
             recurrences,
             suspicions,
-            has_given_up: Rc::default(),
         }
     }
 
