@@ -62,7 +62,7 @@ impl<'a> Console<'a> {
     }
 
     pub(super) fn write_int(&mut self, number: i32, ends_line: bool) -> Result<(), Limit> {
-        self.write(number.to_string().as_bytes(), ends_line)
+        self.write(itoa::Buffer::new().format(number).as_bytes(), ends_line)
     }
 
     fn record(&mut self, event: impl FnOnce() -> Event) {
@@ -71,18 +71,22 @@ impl<'a> Console<'a> {
         }
     }
 
-    fn read_if(&mut self, is_wanted: fn(&u8) -> bool) -> Option<char> {
+    fn read_if(&mut self, is_wanted: fn(&u8) -> bool) -> Option<u8> {
         let byte = self.input.fill_buf().ok()?.first().copied().filter(is_wanted)?;
         self.input.consume(1);
-        Some(byte.into())
+        Some(byte)
     }
 
     /// Skips white space and reads a decimal. `None` if there is none, or it does not fit.
     pub(super) fn read_int(&mut self) -> Option<i32> {
         while self.read_if(u8::is_ascii_whitespace).is_some() {}
-        let mut number = String::from_iter(self.read_if(|byte| matches!(byte, b'-' | b'+')));
-        number.extend(std::iter::from_fn(|| self.read_if(u8::is_ascii_digit)));
-        number.parse().ok().inspect(|&it| self.record(|| Event::ReadInt(it)))
+        let sign =
+            if self.read_if(|byte| matches!(byte, b'-' | b'+')) == Some(b'-') { -1 } else { 1 };
+        let digits = std::iter::from_fn(|| self.read_if(u8::is_ascii_digit));
+        let magnitude = digits
+            .map(|digit| i64::from(digit - b'0'))
+            .reduce(|number, digit| number.saturating_mul(10).saturating_add(digit))?;
+        (sign * magnitude).try_into().ok().inspect(|&it| self.record(|| Event::ReadInt(it)))
     }
 
     /// The next line without its newline. It is empty once the input is exhausted.

@@ -15,6 +15,6 @@ pub use experiment::{Datum, Experiment, Object, Observation, never_ends, run_fun
 pub use machine::{run_ir, run_ir_streaming};
 pub use outcome::{Fault, FaultKind, Limit, Limits, Outcome, Site, Stop};
 pub use reference::{
-    Call, Callable, Called, Coverage, Ranges, Selector, Value, run_tree, run_tree_streaming,
-    run_tree_with_coverage, run_tree_with_ranges,
+    Call, Callable, Called, Coverage, LoadedTree, Ranges, Selector, Value, run_tree,
+    run_tree_streaming, run_tree_with_coverage, run_tree_with_ranges,
 };

@@ -122,6 +122,11 @@ impl Cfg {
     pub fn preorder(&self) -> &[Block] {
         &self.preorder
     }
+
+    /// Where a block stands in the preorder.
+    pub(crate) fn position(&self, block: Block) -> usize {
+        self.subtree[block].0 as usize
+    }
 }
 
 impl Function {

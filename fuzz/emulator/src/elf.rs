@@ -1,6 +1,7 @@
 //! Reading a static ELF executable.
 
 use crate::Isa;
+use crate::decode::Inst;
 use crate::memory::Access;
 use object::elf::{PF_W, PF_X};
 use object::{
@@ -8,6 +9,7 @@ use object::{
     SegmentFlags,
 };
 use std::ops::Range;
+use std::sync::Mutex;
 
 /// Segments must end below this address, which leaves the rest for the heap and the stacks.
 const IMAGE_END: u64 = 0x6000_0000;
@@ -52,6 +54,8 @@ pub struct Executable<'file> {
     pub(crate) segments: Vec<Segment<'file>>,
     /// The addresses of the segment that holds the entry point. No other segment can run.
     pub(crate) code: Range<u64>,
+    /// What earlier runs have decoded of it, which none can have changed.
+    pub(crate) decoded: Mutex<Vec<Inst>>,
 }
 
 impl<'file> Executable<'file> {
@@ -83,7 +87,7 @@ impl<'file> Executable<'file> {
             .map(|(start, length)| start.next_multiple_of(4)..start + length)
             .find(|code| code.contains(&entry))
             .ok_or(LoadError::BadEntry(entry))?;
-        Ok(Executable { file, isa, entry, segments, code })
+        Ok(Executable { file, isa, entry, segments, code, decoded: Mutex::default() })
     }
 
     /// The addresses of those symbols that have one of `names`.

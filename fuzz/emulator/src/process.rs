@@ -72,22 +72,24 @@ impl Executable<'_> {
             image_end = segment.addresses.end.max(image_end);
         }
         let mut kernel = Kernel::new(streams, self.isa, image_end, options.output);
-        if self.isa.is_64 {
-            self.execute::<true>(&mut memory, &mut kernel, options.instructions, probe)
-        } else {
-            self.execute::<false>(&mut memory, &mut kernel, options.instructions, probe)
-        }
+        let decoded = || self.decoded.lock().expect("no run holds the lock");
+        let mut code = std::mem::take(&mut *decoded());
+        code.resize(((self.code.end - self.code.start) / 4) as usize, Inst::UNDECODED);
+        let execute = if self.isa.is_64 { Self::execute::<true> } else { Self::execute::<false> };
+        let end = execute(self, &mut code, &mut memory, &mut kernel, options.instructions, probe);
+        *decoded() = code;
+        end
     }
 
     fn execute<const IS_64: bool>(
         &self,
+        code: &mut [Inst],
         memory: &mut Memory,
         kernel: &mut Kernel,
         mut budget: u64,
         probe: &mut impl Probe,
     ) -> Result<u8, Trap> {
         let base = self.code.start;
-        let mut code = vec![Inst::UNDECODED; ((self.code.end - base) / 4) as usize];
         let mut x: Registers = [0; 256];
         x[2] = kernel.map_stack(memory);
         let mut pc = self.entry;

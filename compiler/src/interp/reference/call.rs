@@ -81,8 +81,7 @@ impl<'p> Callable<'p> {
     pub fn call(&self, id: FnId, call: &Call, input: &[u8], limits: Limits) -> Called {
         let (program, mut console) = (self.program, Console::new(input, limits.output));
         console.events = Some(Vec::new());
-        let machine =
-            Machine::new(program, &self.code, self.code.constants.clone(), console, limits);
+        let machine = Machine::new(program, &self.code, console, limits);
         let mut caller =
             Caller { types: &program.types, machine, variables: Vec::new(), room: MOST_VALUES };
         let mut run = || {

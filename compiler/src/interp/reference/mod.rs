@@ -24,6 +24,7 @@ use super::console::Console;
 use super::{Limits, Outcome, Stop, Streams};
 use crate::source::Span;
 use crate::tree::Program;
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 /// For the span of each statement, block and block's tail: whether a run ever started it.
@@ -43,13 +44,37 @@ enum Notes {
 /// Runs a program on this input. A fault comes with its place in the source.
 pub fn run_tree(program: &Program, input: &[u8], limits: Limits) -> Outcome {
     let console = Console::new(input, limits.output);
-    run::run(program, flatten::flatten(program, Notes::None), console, limits).0
+    run::run(program, &flatten::flatten(program, Notes::None), console, limits).0
+}
+
+/// A program that is flattened once, however often it runs.
+pub struct LoadedTree {
+    program: Program,
+    code: OnceCell<code::Code>,
+}
+
+impl LoadedTree {
+    /// It is not flattened before its first run.
+    pub fn new(program: Program) -> LoadedTree {
+        LoadedTree { program, code: OnceCell::new() }
+    }
+
+    /// The program, as it was given.
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
+    /// Does what [`run_tree`] does.
+    pub fn run(&self, input: &[u8], limits: Limits) -> Outcome {
+        let code = self.code.get_or_init(|| flatten::flatten(&self.program, Notes::None));
+        run::run(&self.program, code, Console::new(input, limits.output), limits).0
+    }
 }
 
 /// Like [`run_tree`], but reads and writes as it goes.
 pub fn run_tree_streaming(program: &Program, streams: Streams, limits: Limits) -> Stop {
     let console = Console::streaming(streams, limits.output);
-    run::run(program, flatten::flatten(program, Notes::None), console, limits).0.stop
+    run::run(program, &flatten::flatten(program, Notes::None), console, limits).0.stop
 }
 
 /// Like [`run_tree`], and also tells which parts of the program were executed.
@@ -60,7 +85,7 @@ pub fn run_tree_with_coverage(
 ) -> (Outcome, Coverage) {
     let (code, console) =
         (flatten::flatten(program, Notes::Coverage), Console::new(input, limits.output));
-    let (outcome, coverage, _) = run::run(program, code, console, limits);
+    let (outcome, coverage, _) = run::run(program, &code, console, limits);
     (outcome, coverage)
 }
 
@@ -68,6 +93,6 @@ pub fn run_tree_with_coverage(
 pub fn run_tree_with_ranges(program: &Program, input: &[u8], limits: Limits) -> (Outcome, Ranges) {
     let (code, console) =
         (flatten::flatten(program, Notes::Ranges), Console::new(input, limits.output));
-    let (outcome, _, ranges) = run::run(program, code, console, limits);
+    let (outcome, _, ranges) = run::run(program, &code, console, limits);
     (outcome, ranges)
 }

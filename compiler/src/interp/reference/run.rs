@@ -22,15 +22,14 @@ const CELLS_PER_STEP: u32 = 8;
 
 pub(super) fn run(
     program: &Program,
-    mut code: Code,
+    code: &Code,
     console: Console,
     limits: Limits,
 ) -> (Outcome, Coverage, Ranges) {
-    let constants = std::mem::take(&mut code.constants);
-    let mut machine = Machine::new(program, &code, constants, console, limits);
-    let (stop, steps) = machine.run(&code, program.main, &[]);
+    let mut machine = Machine::new(program, code, console, limits);
+    let (stop, steps) = machine.run(code, program.main, &[]);
     let mut coverage = Coverage::new();
-    for ((step, span), reached) in code.steps.iter().zip(code.spans).zip(machine.reached) {
+    for ((step, &span), reached) in code.steps.iter().zip(&code.spans).zip(machine.reached) {
         if let Step::Cover = step {
             *coverage.entry(span).or_default() |= reached;
         }
@@ -97,17 +96,10 @@ pub(super) fn require(condition: bool, otherwise: FaultKind) -> Result<(), Halt>
 }
 
 impl<'a> Machine<'a> {
-    /// `memory` is what lies below the stack.
-    pub fn new(
-        program: &Program,
-        code: &Code,
-        memory: Vec<u64>,
-        console: Console<'a>,
-        limits: Limits,
-    ) -> Self {
+    pub fn new(program: &Program, code: &Code, console: Console<'a>, limits: Limits) -> Self {
         Machine {
-            owners: vec![FOR_EVER; memory.len()],
-            memory,
+            owners: vec![FOR_EVER; code.constants.len()],
+            memory: code.constants.clone(),
             heap: Heap::default(),
             last_owner: FOR_EVER,
             variables: Vec::new(),

@@ -1,14 +1,15 @@
 //! Known bits and ranges for every value, sharpened by the branches and bounds that dominate a use.
 //!
 //! A walk goes down the dominator tree, and forgets what it learnt in a subtree on leaving it.
-//! Only parameters that a cycle feeds need a fixed point. `Ranges::new` finds it by walking until
-//! they are stable, and widens them so that a few walks suffice.
+//! Only parameters that a cycle feeds need a fixed point. `Ranges::new` finds it by walking each nest
+//! of cycles until they are stable, and widens them so that a few walks suffice.
 
 use super::induction::comparison;
 use crate::ir::facts::Facts;
 use crate::ir::{Block, Cfg, Def, EdgeId, Function, Op, Type, Value};
 use index_vec::IndexVec;
 use smallvec::SmallVec;
+use std::ops::Range;
 
 /// After this many walks, a parameter that still changes is taken to be anything.
 const WALKS_BEFORE_GIVING_UP: usize = 4;
@@ -27,6 +28,8 @@ pub struct Ranges<'a> {
     arrivals: Vec<Arrivals>,
     /// The block and the position of each of those parameters.
     params: Vec<(Block, usize)>,
+    /// What `forward` was before each edge of the present walk.
+    forwarded: Vec<(usize, Option<Facts>)>,
     sharpened: Vec<(Value, Option<Facts>)>,
     scopes: Vec<(Block, usize)>,
 }
@@ -44,6 +47,26 @@ fn join(known: Option<Facts>, new: Facts) -> Facts {
     known.map_or(new, |known| known.join(new))
 }
 
+/// The stretches of the preorder that hold cycles, in order. The first block of each dominates the rest.
+fn nests(function: &Function, cfg: &Cfg) -> Vec<Range<usize>> {
+    let mut nests: Vec<Range<usize>> = Vec::new();
+    for (from, data) in function.blocks.iter_enumerated() {
+        for to in data.end.edges().iter().map(|edge| edge.block).filter(|&to| to <= from) {
+            let last = cfg.position(from).max(cfg.position(to));
+            nests.push(cfg.position(cfg.common_dominator(to, from))..last + 1);
+        }
+    }
+    nests.sort_unstable_by_key(|nest| nest.start);
+    nests.dedup_by(|next, earlier| {
+        let overlaps = next.start < earlier.end;
+        if overlaps {
+            earlier.end = earlier.end.max(next.end);
+        }
+        overlaps
+    });
+    nests
+}
+
 impl<'a> Ranges<'a> {
     /// Ready for a walk: `enter` each block of the preorder, `define` its instructions, `leave` it.
     pub fn new(function: &Function, cfg: &'a Cfg) -> Ranges<'a> {
@@ -53,6 +76,7 @@ impl<'a> Ranges<'a> {
             arrived: function.value_table(0),
             arrivals: Vec::new(),
             params: Vec::new(),
+            forwarded: Vec::new(),
             sharpened: Vec::new(),
             scopes: Vec::new(),
         };
@@ -63,18 +87,26 @@ impl<'a> Ranges<'a> {
             }
         }
         ranges.arrivals.resize(ranges.params.len(), Arrivals::default());
-        let closes_cycle =
-            |&block: &Block| function[block].end.edges().iter().any(|e| e.block <= block);
-        let Some(last) = cfg.preorder().iter().rposition(closes_cycle) else { return ranges };
+        let mut done = 0;
+        for nest in nests(function, cfg) {
+            ranges.walk(function, &cfg.preorder()[done..nest.start], None);
+            done = nest.end;
+            ranges.settle(function, &cfg.preorder()[nest]);
+        }
+        ranges.arrivals.iter_mut().for_each(|arrivals| arrivals.forward = None);
+        ranges.close_scopes(None);
+        ranges
+    }
+
+    /// Walks a nest of cycles until all that is assumed of them holds.
+    fn settle(&mut self, function: &Function, nest: &[Block]) {
+        self.close_scopes(Some(nest[0]));
+        let (scopes, sharpened) = (self.scopes.len(), self.sharpened.len());
+        self.forwarded.clear();
         for walk in 1.. {
-            let mut is_stable = true;
-            for &block in &cfg.preorder()[..=last] {
-                ranges.enter(function, block);
-                function[block].insts.iter().for_each(|&inst| ranges.define(function, inst));
-                is_stable &= ranges.follow_edges(function, block, Some(walk));
-            }
-            let params = function.blocks.iter().flat_map(|block| &block.params);
-            for (arrivals, &param) in ranges.arrivals.iter_mut().zip(params) {
+            let is_stable = self.walk(function, nest, Some(walk));
+            for &param in nest.iter().flat_map(|&block| &function[block].params) {
+                let arrivals = &mut self.arrivals[self.arrived[param] as usize];
                 // What a stable walk brought is a sharper assumption that still holds.
                 let brought = arrivals.brought.take();
                 if is_stable {
@@ -82,14 +114,27 @@ impl<'a> Ranges<'a> {
                 } else if walk >= MOST_WALKS && brought.is_some() {
                     arrivals.assumed = Some(Facts::any(function.ty(param)));
                 }
-                arrivals.forward = None;
             }
-            ranges.close_scopes(None);
             if is_stable {
-                break;
+                return;
+            }
+            self.scopes.truncate(scopes);
+            self.forget(sharpened);
+            for (nth, forward) in self.forwarded.drain(..).rev() {
+                self.arrivals[nth].forward = forward;
             }
         }
-        ranges
+    }
+
+    /// Returns whether all that was assumed of cycles has held.
+    fn walk(&mut self, function: &Function, blocks: &[Block], walk: Option<usize>) -> bool {
+        let mut has_held = true;
+        for &block in blocks {
+            self.enter(function, block);
+            function[block].insts.iter().for_each(|&inst| self.define(function, inst));
+            has_held &= self.follow_edges(function, block, walk);
+        }
+        has_held
     }
 
     /// What is known of a value here, if it is a boolean or an integer that the walk has met.
@@ -109,11 +154,7 @@ impl<'a> Ranges<'a> {
 
     /// Walks the whole function without changing it.
     pub fn complete(mut self, function: &Function) -> Self {
-        for &block in self.cfg.preorder() {
-            self.enter(function, block);
-            function[block].insts.iter().for_each(|&inst| self.define(function, inst));
-            self.leave(function, block);
-        }
+        self.walk(function, self.cfg.preorder(), None);
         self.close_scopes(None);
         self
     }
@@ -215,6 +256,7 @@ impl<'a> Ranges<'a> {
                 let Arrivals { forward, assumed, brought } = self.arrivals[nth];
                 if edge.block > block {
                     self.arrivals[nth].forward = Some(join(forward, facts));
+                    self.forwarded.extend(walk.map(|_| (nth, forward)));
                 } else if !self.cfg.dominates(edge.block, block) {
                     // In a cycle with two ways in, the walk may come by here before the target.
                     let any = Some(Facts::any(function.ty(param)));

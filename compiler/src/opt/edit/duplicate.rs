@@ -2,6 +2,7 @@
 
 use super::repair::repair_ssa;
 use crate::ir::{Block, Def, Function, Loop, Type, Value};
+use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
 /// A batch of copies of regions, which must be equal or disjoint.
@@ -12,7 +13,7 @@ use rustc_hash::FxHashMap;
 #[derive(Default)]
 pub struct Duplicator {
     /// For originals and copies alike: the original, and the first block of its own region.
-    members: FxHashMap<Value, (Value, Block)>,
+    members: IndexVec<Value, Option<(Value, Block)>>,
     regions: FxHashMap<Block, Block>,
     latest_copy: FxHashMap<Value, Value>,
 }
@@ -82,7 +83,8 @@ impl Duplicator {
     }
 
     fn record(&mut self, old: Value, new: Value, (old_head, new_head): (Block, Block)) {
-        self.members.extend([(old, (old, old_head)), (new, (old, new_head))]);
+        self.members.resize(new.index() + 1, None);
+        (self.members[old], self.members[new]) = (Some((old, old_head)), Some((old, new_head)));
         self.latest_copy.insert(old, new);
     }
 
@@ -102,14 +104,12 @@ impl Duplicator {
 
     /// The versions of each value that is used outside its region.
     fn escaping_variables(&self, function: &Function) -> Vec<Vec<Value>> {
-        let mut membership = function.value_table(None);
-        self.members.iter().for_each(|(&value, &member)| membership[value] = Some(member));
         let mut variable_of = function.value_table(None::<u32>);
         let mut variables = Vec::new();
         for block in function.blocks.indices() {
             let region = self.regions.get(&block).copied();
             function.each_use(block, |value| {
-                if let Some((original, home)) = membership[value]
+                if let Some(&Some((original, home))) = self.members.get(value)
                     && Some(home) != region
                     && variable_of[original].is_none()
                 {
@@ -118,8 +118,9 @@ impl Duplicator {
                 }
             });
         }
-        for (&value, &(original, _)) in &self.members {
-            variable_of[original].into_iter().for_each(|nth| variables[nth as usize].push(value));
+        for (value, member) in self.members.iter_enumerated() {
+            let variable = member.and_then(|(original, _)| variable_of[original]);
+            variable.into_iter().for_each(|nth| variables[nth as usize].push(value));
         }
         variables
     }

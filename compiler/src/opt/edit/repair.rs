@@ -37,6 +37,8 @@ fn rename(function: &mut Function, variable_of: &IndexVec<Value, Option<u32>>, t
             variable_of[value].into_iter().for_each(|v| uses[v as usize].push(block));
         });
     }
+    let mut has_versions = function.block_table(false);
+    definitions.iter().chain(&uses).flatten().for_each(|&block| has_versions[block] = true);
     let mut construction = Construction::new(function, &cfg);
     for ((ty, blocks), uses) in types.into_iter().zip(definitions).zip(uses) {
         let live = live_blocks(&cfg, &blocks, uses);
@@ -49,6 +51,9 @@ fn rename(function: &mut Function, variable_of: &IndexVec<Value, Option<u32>>, t
     }
     let variable = |value: Value| variable_of.get(value).copied().flatten();
     construction.rename(function, |function, block, reaching| {
+        if !has_versions[block] {
+            return;
+        }
         for &param in &function[block].params {
             variable(param).into_iter().for_each(|v| reaching.write(v, param));
         }

@@ -30,7 +30,7 @@ impl Member {
             return None;
         }
         let source = Member::join(std::slice::from_ref(&member), case.edition).0;
-        let code = Case { source, inputs: Vec::new(), ..*case }.code()?;
+        let (_, code) = Case { source, inputs: Vec::new(), ..*case }.analyzed()?;
         let (mut steps, mut length) = (0, 0);
         member.inputs.clear();
         for input in &case.inputs {

@@ -10,7 +10,7 @@ pub(super) fn fresh(choose: &mut Choices, landmarks: &[i64]) -> Vec<u8> {
     let wild = choose.pick(&[0, 0, 10, 25, 50, 90]);
     // Numbers that lie close together around an edge make a short loop that wraps.
     let centre = choose.pick(&[i32::MAX.into(), -1, 0]);
-    let mut text = String::new();
+    let mut text = String::with_capacity(4 * NUMBERS);
     for _ in 0..NUMBERS {
         let number = match choose.chance(wild).then(|| choose.below(5)) {
             None => choose.pick(&[0, 0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 4, 5, 6, 7, 9, -1]),
@@ -20,7 +20,7 @@ pub(super) fn fresh(choose: &mut Choices, landmarks: &[i64]) -> Vec<u8> {
             }
             Some(_) => numbers::interesting(choose, 32),
         };
-        text += &format!("{}\n", number as i32);
+        text.extend([itoa::Buffer::new().format(number as i32), "\n"]);
     }
     text.into_bytes()
 }

@@ -5,6 +5,7 @@
 //! So programs come as near to a fault as they like, and no shape is ruled out for being unsafe.
 
 mod batch;
+mod code;
 mod drill;
 mod inputs;
 mod ir;
@@ -13,13 +14,14 @@ mod source;
 mod swarm;
 
 pub use batch::Member;
+pub use code::Code;
 pub use inputs::varied_inputs;
 
 use crate::choices::Choices;
 use crate::rule_shapes::Instance;
 use crate::settings::Settings;
 use rxc::Edition;
-use rxc::interp::{Limits, Outcome, Stop, run_ir, run_tree};
+use rxc::interp::Limits;
 use rxc::rules::{Rule, Typing};
 use rxc::target::Target;
 
@@ -68,6 +70,11 @@ pub fn is_ir(text: &str) -> bool {
 impl Cases<'_> {
     /// The case that `seed` stands for.
     pub fn draw(&self, seed: u64, target: Target) -> Case {
+        self.draw_analyzed(seed, target).0
+    }
+
+    /// The same case, and what the front end has made of its text.
+    pub fn draw_analyzed(&self, seed: u64, target: Target) -> (Case, Code) {
         let choose = &mut Choices::seeded(seed);
         loop {
             if let Some(case) = self.attempt(choose, target) {
@@ -82,15 +89,15 @@ impl Cases<'_> {
         let choose = &mut Choices::seeded(seed);
         loop {
             let case = match choose.below(32) {
-                0 => Some(self.built(choose, target, 900)),
-                1 | 2 => Some(self.built(choose, target, 250)),
+                0 => self.built(choose, target, 900),
+                1 | 2 => self.built(choose, target, 250),
                 3..=10 => Some(self.kernel(choose, target)),
                 _ => drill::draw(choose, self.settings.edition, target).settled(STEPS),
             };
             let mutates = choose.chance(12);
             let mutant =
-                |case| if mutates { self.mutant(choose, &case, Change::Edit) } else { Some(case) };
-            if let Some(case) = case.and_then(mutant) {
+                |case| if mutates { self.mutant(choose, case, Change::Edit) } else { Some(case) };
+            if let Some((case, _)) = case.and_then(mutant) {
                 return case;
             }
         }
@@ -108,10 +115,10 @@ impl Cases<'_> {
             true => Change::Trim,
             false => Change::lowering_if(self.with_ir && choose.chance(10)),
         };
-        self.mutant(choose, parent, change)
+        self.mutant(choose, parent.clone().analyzed()?, change).map(|(case, _)| case)
     }
 
-    fn attempt(&self, choose: &mut Choices, target: Target) -> Option<Case> {
+    fn attempt(&self, choose: &mut Choices, target: Target) -> Option<(Case, Code)> {
         let shapes = self.settings.rule_shapes.as_deref();
         let in_ir = |weight| if self.with_ir { weight } else { 0 };
         let rules = shapes.map_or(0, |it| if it.has_favourites() { 50 } else { 5 });
@@ -123,12 +130,12 @@ impl Cases<'_> {
             0 => Some(self.kernel(choose, target)),
             kind @ (1 | 3) => {
                 let parent = self.kernel(choose, target);
-                self.mutant(choose, &parent, Change::lowering_if(kind == 3))
+                self.mutant(choose, parent, Change::lowering_if(kind == 3))
             }
             2 => {
                 let (parent, lowers) =
                     (self.built(choose, target, 250), self.with_ir && choose.chance(25));
-                self.mutant(choose, &parent, Change::lowering_if(lowers))
+                self.mutant(choose, parent?, Change::lowering_if(lowers))
             }
             4 => settled(ir::grow(choose, target, shapes)),
             5 => settled(ir::rule_instances(choose, target, shapes?)?),
@@ -142,12 +149,13 @@ impl Cases<'_> {
                 let moves = !is_ir(&seed.source) || seed.target.xlen == target.xlen;
                 let target = if moves { target } else { seed.target };
                 let lowers = self.with_ir && choose.chance(15);
-                self.mutant(choose, &Case { target, ..seed.clone() }, Change::lowering_if(lowers))
+                let parent = Case { target, ..seed.clone() }.analyzed()?;
+                self.mutant(choose, parent, Change::lowering_if(lowers))
             }
         }
     }
 
-    fn kernel(&self, choose: &mut Choices, target: Target) -> Case {
+    fn kernel(&self, choose: &mut Choices, target: Target) -> (Case, Code) {
         let edition = self.settings.edition;
         loop {
             let (source, numbers) = kernel::draw(choose, edition, target.xlen);
@@ -160,7 +168,7 @@ impl Cases<'_> {
 
     /// A short program of the builder's, which knows more of the language than kernels do.
     /// Some have the code that never runs changed.
-    fn built(&self, choose: &mut Choices, target: Target, size: u32) -> Case {
+    fn built(&self, choose: &mut Choices, target: Target, size: u32) -> Option<(Case, Code)> {
         let features = self.settings.features.without(crate::Feature::Stress);
         let settings =
             Settings { size, features, xlen: Some(target.xlen), ..self.settings.clone() };
@@ -170,41 +178,46 @@ impl Cases<'_> {
             .chance(30)
             .then(|| program.dead_code_variant(&mut crate::Unstructured::new(&bytes)));
         let crate::Program { source, edition, input, .. } = program;
-        Case { source: variant.flatten().unwrap_or(source), edition, target, inputs: vec![input] }
+        let source = variant.flatten().unwrap_or(source);
+        Case { source, edition, target, inputs: vec![input] }.analyzed()
     }
 
-    fn mutant(&self, choose: &mut Choices, parent: &Case, change: Change) -> Option<Case> {
+    fn mutant(
+        &self,
+        choose: &mut Choices,
+        (parent, mut code): (Case, Code),
+        change: Change,
+    ) -> Option<(Case, Code)> {
         let mut inputs = vec![parent.inputs[0].clone()];
         while inputs.len() < INPUTS.max(parent.inputs.len()) {
             let model = choose.among(&parent.inputs)?;
             inputs.push(inputs::varied(choose, model));
         }
-        let mut code = parent.code()?;
         let limits = Limits::with_steps(MOST_STEPS);
         let steps = STEPS.max(3 * code.run(&inputs[0], limits).steps).min(MOST_STEPS);
-        let mut case = Case { inputs, ..parent.clone() };
-        if let (Code::Source(program), Change::LowerAndEdit) = (&code, change) {
-            code = Code::Ir(rxc::lower::lower(program));
+        let mut case = Case { inputs, ..parent };
+        if let (Code::Source(tree), Change::LowerAndEdit) = (&code, change) {
+            code = Code::Ir(rxc::lower::lower(tree.program()));
         }
         let (wanted, mut made) = (choose.pick(&[1, 1, 1, 2, 2, 3]), 0);
         for _ in 0..ATTEMPTS {
             let source = match &code {
-                Code::Source(program) if change == Change::Trim => {
-                    source::trim(choose, &case, program)
+                Code::Source(tree) if change == Change::Trim => {
+                    source::trim(choose, &case, tree.program())
                 }
-                Code::Source(program) => source::edit(choose, &case, program, self.seeds),
+                Code::Source(tree) => source::edit(choose, &case, tree.program(), self.seeds),
                 Code::Ir(module) => ir::edit(choose, module, self.settings.rule_shapes.as_deref()),
             };
             let Some(source) = source.filter(|it| *it != case.source) else { continue };
-            let mut edited = Case { source, inputs: case.inputs.clone(), ..case };
-            if let Some(new) = edited.settle(steps) {
+            let edited = Case { source, inputs: case.inputs.clone(), ..case };
+            if let Some((edited, new)) = edited.settled(steps) {
                 (case, code, made) = (edited, new, made + 1);
                 if made == wanted {
                     break;
                 }
             }
         }
-        (made > 0).then_some(case)
+        (made > 0).then_some((case, code))
     }
 }
 
@@ -221,64 +234,20 @@ impl Change {
     }
 }
 
-enum Code {
-    Source(Box<rxc::tree::Program>),
-    Ir(rxc::ir::Module),
-}
-
-impl Code {
-    fn run(&self, input: &[u8], limits: Limits) -> Outcome {
-        match self {
-            Code::Source(program) => run_tree(program, input, limits),
-            Code::Ir(module) => run_ir(module, input, limits),
-        }
-    }
-}
-
-/// Moves an input to the front on which a program ends within `steps`, if there is one.
-fn settle(
-    run: impl Fn(&[u8], Limits) -> Outcome,
-    inputs: &mut [Vec<u8>],
-    steps: u64,
-) -> Option<()> {
-    let limits = Limits { memory: 16 << 20, ..Limits::with_steps(steps) };
-    let first = inputs.iter().position(|input| matches!(run(input, limits).stop, Stop::Exit(_)))?;
-    inputs.rotate_left(first);
-    Some(())
-}
-
 impl Case {
     /// IR that computes and prints the left side of `rule`, where its names have `values`. `None` if
     /// no way is found to show the compiler that the guard holds, or if the left side faults.
     pub fn of_rule(rule: &Rule, typing: Typing, values: &[i64], target: Target) -> Option<Case> {
         let instance = Instance::of_values(rule, typing, values)?;
         let (source, inputs) = ir::planted(target, &[(instance, vec![values.to_vec()])], false);
-        Case { source, edition: Edition::default(), target, inputs }.settled(STEPS)
+        Case { source, edition: Edition::default(), target, inputs }
+            .settled(STEPS)
+            .map(|(case, _)| case)
     }
 
     /// Whether the program is valid, and ends soon enough on its first input to be worth mutating.
     pub fn can_seed(&self) -> bool {
         self.clone().settled(MOST_STEPS).is_some()
-    }
-
-    fn code(&self) -> Option<Code> {
-        if is_ir(&self.source) {
-            let module = rxc::ir::parse(&self.source).ok()?;
-            let is_fit = module.xlen == self.target.xlen && rxc::ir::check(&module).is_ok();
-            return is_fit.then_some(Code::Ir(module));
-        }
-        let program = rxc::analyze_as(&self.source, self.edition, self.target.xlen).ok()?;
-        Some(Code::Source(Box::new(program)))
-    }
-
-    fn settle(&mut self, steps: u64) -> Option<Code> {
-        let code = self.code()?;
-        settle(|input, limits| code.run(input, limits), &mut self.inputs, steps)?;
-        Some(code)
-    }
-
-    fn settled(mut self, steps: u64) -> Option<Case> {
-        self.settle(steps).map(|_| self)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::{Checker, Halt, Notes};
 use crate::blame::Inquiry;
-use crate::engines::{Build, Compiler, FrontEnd, Truth};
+use crate::engines::{Build, Compiler, FrontEnd, Truth, load};
 use crate::references::References;
 use crate::trial::{Answer, Engine, Expect, Failure, Kind, Symptom};
 use rxc::ir::Module;
@@ -67,6 +67,7 @@ impl Comparison<'_> {
     fn try_other_inputs(&mut self) -> Result<(), Halt> {
         let (compiler, Products { optimized, elf, .. }) = (self.compiler, &self.products);
         let Compiler { trial, announcer, .. } = compiler;
+        let executable = elf.as_ref().and_then(|elf| load(elf, trial.target).ok());
         for input in &trial.other_inputs {
             let Some(truth) = FrontEnd { trial, announcer }.vary(self.truth, input)? else {
                 continue;
@@ -74,9 +75,9 @@ impl Comparison<'_> {
             let interpreted = optimized
                 .iter()
                 .map(|it| compiler.interpret_checked_ir(Engine::OptimizedIr, it, &truth));
-            let emulated = elf
-                .iter()
-                .map(|it| compiler.emulate(Engine::OptimizedNative, it, trial.target, &truth));
+            let emulated = executable.iter().map(|it| {
+                compiler.emulate_loaded(Engine::OptimizedNative, it, trial.target, &truth)
+            });
             if interpreted.chain(emulated).any(|answer| answer.check(&truth.answer).is_err()) {
                 let expect = Expect::answer(truth.answer.output, truth.answer.end.unwrap_or(0));
                 self.notes.suspect = Some((truth.input, expect));

@@ -12,7 +12,7 @@ pub(crate) use text::Reading;
 
 use crate::blame::TestedRules;
 use crate::engines::{
-    Activity, Announcer, Build, Code, Compiler, FrontEnd, SEMANTICS, Stage, Truth, rejection,
+    Activity, Announcer, Build, Compiler, FrontEnd, SEMANTICS, Stage, Truth, rejection,
 };
 use crate::host::Shell;
 use crate::subjects::Subject;
@@ -25,6 +25,7 @@ use rxc::diagnostic::Diagnostics;
 use rxc::opt::Pass;
 use rxc::rules::RuleSet;
 use rxc::target::Xlen;
+use rxgen::Code;
 
 pub(crate) struct Checker<'a> {
     pub rules: &'a RuleSet,
@@ -84,8 +85,18 @@ impl<'a> Checker<'a> {
 
     /// Adds what the compiler did to `activity`.
     pub fn check(&self, trial: &Trial, activity: &mut Activity) -> Result<Checked> {
+        self.check_analyzed(trial, None, activity)
+    }
+
+    /// `code` is what the front end has made of the trial's text, if the generator has asked it.
+    pub fn check_analyzed(
+        &self,
+        trial: &Trial,
+        code: Option<Code>,
+        activity: &mut Activity,
+    ) -> Result<Checked> {
         let mut notes = Notes::default();
-        let ending = self.judge(trial, Announcer::default(), &mut notes);
+        let ending = self.judge(trial, code, Announcer::default(), &mut notes);
         activity.append(std::mem::take(&mut notes.activity));
         conclude(ending, notes)
     }
@@ -98,10 +109,16 @@ impl<'a> Checker<'a> {
         announce: &dyn Fn(Stage),
     ) -> Result<Checked> {
         let mut notes = Notes { evidence: explain.then(Evidence::default), ..Notes::default() };
-        conclude(self.judge(trial, Announcer(Some(announce)), &mut notes), notes)
+        conclude(self.judge(trial, None, Announcer(Some(announce)), &mut notes), notes)
     }
 
-    fn judge(&self, trial: &Trial, announcer: Announcer, notes: &mut Notes) -> Result<(), Halt> {
+    fn judge(
+        &self,
+        trial: &Trial,
+        code: Option<Code>,
+        announcer: Announcer,
+        notes: &mut Notes,
+    ) -> Result<(), Halt> {
         let front_end = FrontEnd { trial, announcer };
         let compiler = Compiler {
             trial,
@@ -115,6 +132,9 @@ impl<'a> Checker<'a> {
             Comparison { checker: self, compiler, truth, notes, products: Products::default() }
                 .run()
         };
+        if let Some(code) = code {
+            return compare(code, notes);
+        }
         if rxgen::is_ir(&trial.source) {
             let module = front_end.read_ir().map_err(Halt::Unfit)?;
             return match trial.expect {

@@ -2,7 +2,7 @@
 
 use crate::cases::Case;
 use crate::draw::{Plan, Recipe, Supply};
-use crate::engines::{Announcer, Build, Code, Compiler, FrontEnd};
+use crate::engines::{Announcer, Build, Compiler, FrontEnd};
 use crate::host::say;
 use crate::trial::Engine;
 use anyhow::Result;
@@ -48,7 +48,7 @@ pub(super) fn codes(
             FrontEnd { trial, announcer },
             Compiler { trial, rules, extra_passes, announcer, traced: None },
         );
-        let source = || front_end.analyze(trial.target.xlen).ok()?.ok().map(Code::from);
+        let source = || front_end.analyze(trial.target.xlen).ok()?.ok().map(rxgen::Code::from);
         let passes = compiler.pipeline(Engine::OptimizedIr)?;
         let made = front_end.read_ir().ok().or_else(source).and_then(|code| {
             let module = compiler

@@ -13,7 +13,7 @@ use crate::trial::{Engine, Expect, Trial};
 use arbitrary::Unstructured;
 use rxc::Edition;
 use rxc::target::{Capability, Target};
-use rxgen::{Features, Program, Settings};
+use rxgen::{Code, Features, Program, Settings};
 use serde::{Deserialize, Serialize};
 
 /// One program in this many also gets each variant. A dead-code variant costs as much as a new
@@ -79,6 +79,11 @@ impl Plan {
 
 impl Recipe {
     pub fn draw(&self, supply: &Supply) -> Drawn {
+        self.draw_analyzed(supply).0
+    }
+
+    /// Also gives the code of the first trial, if drawing it took the front end.
+    pub fn draw_analyzed(&self, supply: &Supply) -> (Drawn, Option<Code>) {
         let plan = &self.plan;
         let salt = fastrand::Rng::with_seed(plan.seed).u64(..);
         let mut random = fastrand::Rng::with_seed(salt ^ self.index).fork();
@@ -91,8 +96,8 @@ impl Recipe {
             size: plan.size,
             rule_shapes: supply.shaped.rule_shapes.clone().filter(|_| plan.rule_shapes),
         };
-        if let Some(trial) = self.draw_small(supply, &settings, target, &mut random) {
-            return Drawn { trials: vec![trial], statements: 0, executed_statements: 0 };
+        if let Some((trial, code)) = self.draw_small(supply, &settings, target, &mut random) {
+            return (Drawn { trials: vec![trial], statements: 0, executed_statements: 0 }, code);
         }
         let program = rxgen::generate_seeded(plan.seed, self.index, &settings);
         let mut bytes = [0; 1024];
@@ -122,7 +127,7 @@ impl Recipe {
             trials.push(Trial { source, expect: Expect::Rejected, ..trials[0].clone() });
         }
         let Program { statements, executed_statements, .. } = program;
-        Drawn { trials, statements, executed_statements }
+        (Drawn { trials, statements, executed_statements }, None)
     }
 }
 

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use rxc::opt::Pass;
 use rxc::rules::RuleSet;
 use rxc::target::Target;
-use rxgen::{Case, Cases, Features, Focus, Settings};
+use rxgen::{Case, Cases, Code, Features, Focus, Settings};
 
 /// The share of the builder's programs, which take several times as long as the others.
 const BUILT_PERCENT: u32 = 10;
@@ -73,11 +73,11 @@ impl Recipe {
         settings: &Settings,
         target: Target,
         random: &mut Rng,
-    ) -> Option<Trial> {
+    ) -> Option<(Trial, Option<Code>)> {
         let Recipe { plan, index, parent, .. } = self;
         let mut engines = plan.engines.clone();
         if let Some(seed) = supply.seeds.get(*index as usize) {
-            return Some(Trial { engines, ..seed.clone() });
+            return Some((Trial { engines, ..seed.clone() }, None));
         }
         // The export to LLVM is made for IR that comes from Rx.
         let with_ir = *index >= FIRST_IR && !engines.contains(&Engine::Llvm);
@@ -86,10 +86,11 @@ impl Recipe {
             parent.as_ref().and_then(|it| cases.near_miss(&case_of(it), random.u64(..)));
         let inherited = parent.as_ref().filter(|_| near_miss.is_some() && random.u32(..8) > 0);
         let passes = inherited.map_or_else(|| supply.draw_pipeline(random), |it| it.passes.clone());
-        let Case { source, edition, target, mut inputs } = match near_miss {
-            Some(case) => case,
+        let (Case { source, edition, target, mut inputs }, code) = match near_miss {
+            Some(case) => (case, None),
             None if plan.allows_any_program() && random.u32(..100) >= BUILT_PERCENT => {
-                cases.draw(random.u64(..), target)
+                let (case, code) = cases.draw_analyzed(random.u64(..), target);
+                (case, Some(code))
             }
             None => return None,
         };
@@ -100,7 +101,7 @@ impl Recipe {
                 it != Engine::Native && !(is_of_pass && it == Engine::OptimizedNative)
             });
         }
-        Some(Trial {
+        let trial = Trial {
             input: inputs.remove(0),
             other_inputs: inputs,
             edition: if rxgen::is_ir(&source) { Default::default() } else { edition },
@@ -108,6 +109,7 @@ impl Recipe {
             thorough: random.u32(..16) == 0,
             engines,
             ..Trial::new(source, Expect::Runs { output: None, exit: None }, target)
-        })
+        };
+        Some((trial, code))
     }
 }

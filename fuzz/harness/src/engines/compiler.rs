@@ -1,6 +1,6 @@
 //! Compiling with our own compiler and running the result, with every self-check switched on.
 
-use super::front_end::{Code, Truth, answer_of};
+use super::front_end::{Truth, answer_of};
 use super::{Activity, Announcer, catch_panic};
 use crate::trial::{Answer, Engine, Failure, Kind, Symptom, Trial};
 use anyhow::Result;
@@ -12,7 +12,7 @@ use rxc::riscv;
 use rxc::rules::RuleSet;
 use rxc::target::{Capability, Target};
 use rxemu::{Executable, Options};
-use rxgen::Tracer;
+use rxgen::{Code, Tracer};
 
 /// How much more than the right output an engine may print before it is stopped.
 const SPARE_OUTPUT: usize = 64 << 10;
@@ -128,7 +128,7 @@ impl Compiler<'_> {
         let mut attempt = self.attempt(build, |context| {
             let pipeline = Pipeline::new(passes.to_vec());
             let module = match program {
-                Code::Source(program) => pipeline.run(program, context, observer),
+                Code::Source(tree) => pipeline.run(tree.program(), context, observer),
                 Code::Ir(module) => {
                     let mut module = module.clone();
                     pipeline.run_ir(&mut module, context, observer).map(|()| module)
@@ -177,10 +177,18 @@ impl Compiler<'_> {
 
     pub fn emulate(&self, engine: Engine, elf: &[u8], target: Target, truth: &Truth) -> Answer {
         self.announcer.enter(engine, "stage emulator", false);
-        let executable = match Executable::parse(elf, target.to_string().parse().ok()) {
-            Ok(executable) => executable,
-            Err(error) => return Symptom::new(Kind::BadAssembly, error).into(),
-        };
+        load(elf, target)
+            .map_or_else(Answer::from, |it| self.emulate_loaded(engine, &it, target, truth))
+    }
+
+    pub fn emulate_loaded(
+        &self,
+        engine: Engine,
+        executable: &Executable,
+        target: Target,
+        truth: &Truth,
+    ) -> Answer {
+        self.announcer.enter(engine, "stage emulator", false);
         // Without M, a division is a loop of some hundred instructions, and each digit takes one.
         let per_step = if target.has(Capability::M) { 100 } else { 1000 };
         let printed = truth.answer.output.len();
@@ -192,6 +200,11 @@ impl Compiler<'_> {
         let (run, output) = executable.run_captured(&truth.input, options);
         Answer { output, end: run.end.map_err(Symptom::from) }
     }
+}
+
+pub(crate) fn load(elf: &[u8], target: Target) -> Result<Executable<'_>, Symptom> {
+    let parsed = Executable::parse(elf, target.to_string().parse().ok());
+    parsed.map_err(|error| Symptom::new(Kind::BadAssembly, error))
 }
 
 /// The passes of these names, among `extra` and the built-in ones.

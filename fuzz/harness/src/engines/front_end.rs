@@ -3,20 +3,15 @@
 use super::{Announcer, PARSER, catch_panic};
 use crate::trial::{Answer, Engine, Failure, Kind, Symptom, Trial};
 use rxc::diagnostic::Diagnostics;
-use rxc::interp::{Limit, Limits, Outcome, Site, Stop, run_ir, run_tree};
-use rxc::ir::{self, Module};
+use rxc::interp::{Limit, Limits, Outcome, Site, Stop};
+use rxc::ir;
 use rxc::target::Xlen;
 use rxc::tree::Program;
+use rxgen::Code;
 use std::rc::Rc;
 
 pub(crate) const SEMANTICS: &str = "stage semantic analysis";
 const INTERPRETER: &str = "stage reference interpreter";
-
-/// A valid program.
-pub(crate) enum Code {
-    Source(Box<Program>),
-    Ir(Module),
-}
 
 /// A valid program and its right answer to an input.
 pub(crate) struct Truth {
@@ -27,12 +22,6 @@ pub(crate) struct Truth {
     pub steps: u64,
     /// Whether the interpreter gave up, so that the answer is none.
     pub met_limit: bool,
-}
-
-impl From<Program> for Code {
-    fn from(program: Program) -> Code {
-        Code::Source(Box::new(program))
-    }
 }
 
 #[derive(Clone, Copy)]
@@ -71,10 +60,7 @@ impl FrontEnd<'_> {
 
     fn run(self, program: Rc<Code>, input: &[u8], steps: u64) -> Result<Truth, Failure> {
         let limits = Limits::with_steps(steps);
-        let outcome = self.guarded(INTERPRETER, false, || match &*program {
-            Code::Source(program) => run_tree(program, input, limits),
-            Code::Ir(module) => run_ir(module, input, limits),
-        })?;
+        let outcome = self.guarded(INTERPRETER, false, || program.run(input, limits))?;
         let (steps, met_limit) = (outcome.steps, matches!(outcome.stop, Stop::Limit(_)));
         let answer = answer_of(outcome, &self.trial.source);
         Ok(Truth { program, input: input.to_vec(), answer, steps, met_limit })

@@ -57,8 +57,9 @@ pub(crate) fn serve(extra_passes: &[Pass]) -> Result<()> {
             }
             Request::Fuzz(recipe) => {
                 let mut activity = Activity::default();
-                let drawn = recipe.draw(&supply);
-                Fuzzed::of(&drawn, |trial| checker.check(trial, &mut activity)).map(|mut fuzzed| {
+                let (drawn, mut code) = recipe.draw_analyzed(&supply);
+                let check = |trial: &_| checker.check_analyzed(trial, code.take(), &mut activity);
+                Fuzzed::of(&drawn, check).map(|mut fuzzed| {
                     fuzzed.tally.count(&activity, &rules);
                     fuzzed.feedback = setup.focus.as_ref().map(|focus| {
                         let signal = focus.signal(

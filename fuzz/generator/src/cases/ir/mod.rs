@@ -9,12 +9,14 @@ mod rules;
 
 pub(super) use rules::{planted, rule_instances};
 
-use super::{INPUTS, STEPS, inputs, settle};
+use super::code::settle;
+use super::{INPUTS, STEPS, inputs};
 use crate::choices::Choices;
 use crate::rule_shapes::RuleShapes;
 use rxc::interp::run_ir;
 use rxc::ir::{self, FuncId, Module};
-use rxc::target::Target;
+use rxc::target::{Target, Xlen};
+use std::sync::OnceLock;
 
 /// `g` and `f` grow. `main` lets the input decide what their pointers alias, and prints all.
 const SKELETON: &str = include_str!("skeleton.ir");
@@ -61,9 +63,13 @@ pub(super) fn grow(
     target: Target,
     shapes: Option<&RuleShapes>,
 ) -> (String, Vec<Vec<u8>>) {
-    let word = target.xlen.word().name();
-    let text = SKELETON.replace("rv64", &format!("rv{}", target.xlen.bits())).replace("i64", word);
-    let mut module = with_stop(ir::parse(&text).expect("the skeleton parses"));
+    static SKELETONS: [OnceLock<Module>; 2] = [const { OnceLock::new() }; 2];
+    let skeleton = SKELETONS[usize::from(target.xlen == Xlen::X64)].get_or_init(|| {
+        let (isa, word) = (format!("rv{}", target.xlen.bits()), target.xlen.word().name());
+        let text = SKELETON.replace("rv64", &isa).replace("i64", word);
+        with_stop(ir::parse(&text).expect("the skeleton parses"))
+    });
+    let mut module = skeleton.clone();
     let mut inputs: Vec<Vec<u8>> = (0..INPUTS).map(|_| inputs::fresh(choose, &[])).collect();
     for _ in 0..choose.between(2, 12) {
         let id = FuncId::new(usize::from(choose.chance(88)));
