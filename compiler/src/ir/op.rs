@@ -103,7 +103,7 @@ macro_rules! operators {
             pub const ALL: &[Op] = &[$(Op::$variant,)*];
 
             /// The name in IR text and rules.
-            pub fn name(self) -> &'static str {
+            pub const fn name(self) -> &'static str {
                 match self { $(Op::$variant => $name,)* }
             }
 

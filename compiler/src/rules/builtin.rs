@@ -1,12 +1,12 @@
-//! The compiler's own rule files. Each rule is read in full only when it is first needed, by the
-//! same steps as a user's.
+//! The compiler's own rule files. Each rule is read only when it is first needed, by the same steps
+//! as a user's.
 
 use super::assemble::assemble;
 use super::error::{Checked, RuleError};
 use super::outline::Outline;
 use super::parser::{Definition, Parser};
 use super::rule::Rule;
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{LazyLock, OnceLock};
 
 macro_rules! rule_files {
     ($($name:literal),* $(,)?) => {
@@ -44,62 +44,99 @@ pub(super) static PRELUDE: LazyLock<Vec<Definition>> = LazyLock::new(|| {
     definitions
 });
 
-pub(super) static RULES: LazyLock<Vec<BuiltinRule>> =
-    LazyLock::new(|| FILES.iter().flat_map(|&(name, text)| survey(name, text)).collect());
-
-struct File {
-    name: Arc<str>,
-    text: &'static str,
-    definitions: Vec<Definition<'static>>,
-}
-
+/// Where a rule starts, and what it may match.
+#[derive(Clone, Copy)]
 pub(super) struct BuiltinRule {
     pub outline: Outline,
-    file: Arc<File>,
-    offset: usize,
+    number: u16,
+    file: u8,
+    /// How many of the file's own definitions precede it.
+    definitions: u8,
+    offset: u32,
     line: u32,
-    /// How many of the file's definitions precede it.
-    definitions: usize,
-    rule: OnceLock<Box<Rule>>,
+}
+
+const COUNT: usize = survey(&mut []);
+
+pub(super) static RULES: [BuiltinRule; COUNT] = {
+    let outline = Outline::ANYTHING;
+    let blank = BuiltinRule { outline, number: 0, file: 0, definitions: 0, offset: 0, line: 0 };
+    let mut rules = [blank; COUNT];
+    survey(&mut rules);
+    rules
+};
+
+/// Counts the rules, and lists those that there is room for. In these files, each rule and each
+/// definition starts a line.
+const fn survey(rules: &mut [BuiltinRule]) -> usize {
+    let (mut file, mut number) = (0, 0);
+    while file < FILES.len() {
+        let text = FILES[file].1.as_bytes();
+        let (mut rest, mut line, mut definitions) = (text, 1, 0);
+        while !rest.is_empty() {
+            if let [b'd', b'e', b'f', ..] = rest {
+                definitions += 1;
+            } else if rest[0].is_ascii_lowercase() {
+                if (number as usize) < rules.len() {
+                    let (outline, offset) = (Outline::of(rest), (text.len() - rest.len()) as u32);
+                    rules[number as usize] = BuiltinRule {
+                        outline,
+                        number,
+                        file: file as u8,
+                        definitions,
+                        offset,
+                        line,
+                    };
+                }
+                number += 1;
+            }
+            while let [first, others @ ..] = rest {
+                rest = others;
+                if *first == b'\n' {
+                    break;
+                }
+            }
+            line += 1;
+        }
+        file += 1;
+    }
+    number as usize
 }
 
 impl BuiltinRule {
     #[inline]
-    pub fn get(&self) -> &Rule {
-        self.rule.get_or_init(|| {
-            let File { name, text, definitions } = &*self.file;
-            let read = || {
-                let syntax = Parser::at(text, self.offset, self.line)?.rule(&mut Vec::new())?;
-                let syntax = syntax.expect("the survey found a rule");
-                assemble(&syntax, &definitions[..self.definitions], name, text)
-            };
-            Box::new(unwrap(read(), name, text))
+    pub fn get(&self) -> &'static Rule {
+        static READ: [OnceLock<Box<Rule>>; COUNT] = [const { OnceLock::new() }; COUNT];
+        READ[usize::from(self.number)].get_or_init(|| {
+            let (name, text) = FILES[usize::from(self.file)];
+            Box::new(unwrap(self.read(name, text), name, text))
         })
+    }
+
+    fn read(&self, name: &str, text: &'static str) -> Checked<Rule> {
+        static DEFINED: [OnceLock<Vec<Definition>>; FILES.len()] = [const { OnceLock::new() }; _];
+        let definitions = match usize::from(self.definitions) {
+            0 => &PRELUDE[..],
+            own => {
+                let all = || unwrap(definitions_of(text), name, text);
+                &DEFINED[usize::from(self.file)].get_or_init(all)[..PRELUDE.len() + own]
+            }
+        };
+        let syntax = Parser::at(text, self.offset as usize, self.line)?.rule(&mut Vec::new())?;
+        assemble(&syntax.expect("the survey found a rule"), definitions, &name.into(), text)
     }
 }
 
-/// In these files, each rule and each definition starts a line.
-fn survey(name: &str, text: &'static str) -> Vec<BuiltinRule> {
-    let mut definitions = PRELUDE.clone();
-    let (mut found, mut offset) = (Vec::new(), 0);
+/// Those of the prelude, then those of the file.
+fn definitions_of(text: &'static str) -> Checked<Vec<Definition<'static>>> {
+    let (mut definitions, mut offset) = (PRELUDE.clone(), 0);
     for (content, line) in text.split_inclusive('\n').zip(1..) {
-        if content.starts_with(|first: char| first.is_ascii_lowercase()) {
-            let start = Parser::at(text, offset, line).and_then(|it| it.start(&mut definitions));
-            let outline = unwrap(start, name, text).map(|(kind, left)| Outline::new(kind, &left));
-            found.extend(outline.map(|outline| (outline, offset, line, definitions.len())));
+        if content.starts_with("def") {
+            definitions.extend(Parser::at(text, offset, line)?.definition()?);
         }
         offset += content.len();
     }
-    let file = Arc::new(File { name: name.into(), text, definitions });
-    let rule = |(outline, offset, line, definitions)| BuiltinRule {
-        outline,
-        file: Arc::clone(&file),
-        offset,
-        line,
-        definitions,
-        rule: OnceLock::new(),
-    };
-    found.into_iter().map(rule).collect()
+    Ok(definitions)
 }
 
 fn unwrap<T>(result: Checked<T>, name: &str, text: &str) -> T {

@@ -1,12 +1,12 @@
-//! What the syntax of a left side tells about the values that it can match. That spares the
-//! matcher most rules, and a short compilation the elaboration of most built-in ones.
+//! What the text of a left side tells about the values that it can match. That spares the matcher
+//! most rules, and a short compilation the reading of most built-in ones.
+//!
+//! All this is `const`, so that the built-in rules are outlined when the compiler is built. An outline
+//! only chooses which rules to try, so a wrong one could lose a rewrite but never make one.
 
-use super::lexer::TokenKind;
-use super::names::Callee;
-use super::parser::Expr;
+use super::names::MIRRORED;
 use super::rewrite::Shape;
 use super::rule::Kind;
-use super::term::Head;
 use crate::ir::Op;
 
 /// A set of shapes, as bits numbered by `shape_index`.
@@ -18,7 +18,7 @@ const OPAQUE: usize = Op::ALL.len();
 const CONSTANTS: Shapes = 0b1111 << (OPAQUE + 1);
 
 #[inline]
-pub(super) fn shape_index<V>(shape: &Shape<V>) -> usize {
+pub(super) const fn shape_index<V>(shape: &Shape<V>) -> usize {
     match *shape {
         Shape::Op(op, _) => op as usize,
         Shape::Opaque => OPAQUE,
@@ -27,7 +27,7 @@ pub(super) fn shape_index<V>(shape: &Shape<V>) -> usize {
     }
 }
 
-fn constant(number: i64) -> Shapes {
+const fn constant(number: i64) -> Shapes {
     1 << shape_index(&Shape::<()>::Const(number))
 }
 
@@ -40,49 +40,145 @@ pub(super) struct Outline {
 }
 
 impl Outline {
-    /// `kind` is that of the rule's keyword.
-    pub fn new(kind: Kind, left: &Expr) -> Outline {
-        let (kind, pattern) = left.as_left_side(kind);
-        let mut operands = [Shapes::MAX; 3];
-        let mut args = pattern.args.iter().map(shapes);
-        let mut next = || args.next().unwrap_or(Shapes::MAX);
-        match Callee::named(pattern.token.text).filter(|_| !may_be_constant(pattern)) {
-            Some(Callee::Plain(_)) => operands.fill_with(next),
-            Some(Callee::Mirrored(_)) => (operands[1], operands[0]) = (next(), next()),
-            Some(Callee::Neg) => (operands[0], operands[1]) = (constant(0), next()),
-            Some(Callee::Not) => (operands[0], operands[1]) = (next(), constant(-1) | constant(1)),
-            _ => {}
+    pub const ANYTHING: Outline =
+        Outline { kind: Kind::Simplify, root: Shapes::MAX, operands: [Shapes::MAX; 3] };
+
+    /// `text` starts with a well-formed rule.
+    pub const fn of(text: &[u8]) -> Outline {
+        let mut scanner = Scanner { rest: text };
+        let mut kind = match scanner.word() {
+            b"emit" => Kind::Select,
+            b"late" => Kind::Late,
+            _ => Kind::Simplify,
+        };
+        while !scanner.eat(b':') {
+            scanner.eat(b',');
+            scanner.eat(b'!');
+            scanner.word();
         }
-        Outline { kind, root: shapes(pattern), operands }
+        let mut inside = scanner;
+        if matches!(kind, Kind::Select) && matches!(inside.word(), b"branch") && inside.eat(b'(') {
+            (kind, scanner) = (Kind::Branch, inside);
+        }
+        let Term { root, operands, .. } = scanner.term();
+        Outline { kind, root, operands }
     }
 }
 
-fn shapes(expr: &Expr) -> Shapes {
-    let [first, ..] = &expr.args[..] else {
-        return match expr.token.text {
-            "true" => constant(1),
-            "false" => constant(0),
-            text if let Ok(number) = text.parse::<i32>() => constant(number.into()),
-            _ if may_be_constant(expr) => CONSTANTS,
-            _ => Shapes::MAX,
-        };
-    };
-    let op = match Callee::named(expr.token.text) {
-        Some(Callee::Plain(Head::Op(op)) | Callee::Mirrored(op)) => op,
-        Some(Callee::Neg) => Op::Sub,
-        Some(Callee::Not) => Op::Xor,
-        Some(Callee::Ascription(_)) => return shapes(first),
-        _ => return Shapes::MAX,
-    };
-    1 << op as usize | if may_be_constant(expr) { CONSTANTS } else { 0 }
+#[derive(Clone, Copy)]
+struct Term {
+    root: Shapes,
+    operands: [Shapes; 3],
+    may_be_constant: bool,
 }
 
-/// A definition may ignore its arguments, so any call of one may be constant.
-fn may_be_constant(expr: &Expr) -> bool {
-    let text = expr.token.text;
-    match expr.args.is_empty() {
-        true if expr.token.kind == TokenKind::Number => true,
-        true => text.starts_with(char::is_uppercase) || matches!(text, "true" | "false"),
-        false => expr.args.iter().all(may_be_constant) || Callee::named(text).is_none(),
+impl Term {
+    const ANYTHING: Term = Term::leaf(Shapes::MAX, true);
+
+    const fn leaf(root: Shapes, may_be_constant: bool) -> Term {
+        Term { root, operands: [Shapes::MAX; 3], may_be_constant }
+    }
+
+    const fn call(name: &[u8], [a, b, c]: [Term; 3]) -> Term {
+        let may_be_constant = a.may_be_constant && b.may_be_constant && c.may_be_constant;
+        let (op, operands) = match name {
+            b"bool" | b"i32" | b"i64" => return Term::leaf(a.root, may_be_constant),
+            b"neg" => (Op::Sub, [constant(0), a.root, c.root]),
+            b"not" => (Op::Xor, [a.root, constant(-1) | constant(1), c.root]),
+            _ => match operator(name) {
+                Some((op, false)) => (op, [a.root, b.root, c.root]),
+                Some((op, true)) => (op, [b.root, a.root, c.root]),
+                // A definition may even ignore its arguments.
+                None => return Term::ANYTHING,
+            },
+        };
+        match may_be_constant {
+            true => Term::leaf(1 << op as usize | CONSTANTS, true),
+            false => Term { root: 1 << op as usize, operands, may_be_constant },
+        }
+    }
+}
+
+/// The operator of this name, and whether the name swaps its operands.
+const fn operator(name: &[u8]) -> Option<(Op, bool)> {
+    let (mut plain, mut mirrored) = (Op::ALL, MIRRORED.as_slice());
+    while let [op, rest @ ..] = plain {
+        if spells(name, op.name().as_bytes()) {
+            return Some((*op, false));
+        }
+        plain = rest;
+    }
+    while let [(other, op), rest @ ..] = mirrored {
+        if spells(name, other.as_bytes()) {
+            return Some((*op, true));
+        }
+        mirrored = rest;
+    }
+    None
+}
+
+const fn spells(word: &[u8], name: &[u8]) -> bool {
+    match (word, name) {
+        ([a, word @ ..], [b, name @ ..]) => *a == *b && spells(word, name),
+        _ => word.is_empty() && name.is_empty(),
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Scanner<'a> {
+    rest: &'a [u8],
+}
+
+impl<'a> Scanner<'a> {
+    const fn skip_blanks(&mut self) {
+        let mut in_comment = false;
+        while let [first, rest @ ..] = self.rest {
+            in_comment = *first == b'#' || in_comment && *first != b'\n';
+            if !in_comment && !first.is_ascii_whitespace() {
+                return;
+            }
+            self.rest = rest;
+        }
+    }
+
+    const fn eat(&mut self, symbol: u8) -> bool {
+        self.skip_blanks();
+        match self.rest {
+            [first, rest @ ..] if *first == symbol => self.rest = rest,
+            _ => return false,
+        }
+        true
+    }
+
+    const fn word(&mut self) -> &'a [u8] {
+        self.skip_blanks();
+        let start = self.rest;
+        while let [b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'.' | b'-', rest @ ..] =
+            self.rest
+        {
+            self.rest = rest;
+        }
+        start.split_at(start.len() - self.rest.len()).0
+    }
+
+    const fn term(&mut self) -> Term {
+        let name = self.word();
+        if !self.eat(b'(') {
+            return match name {
+                b"0" | b"false" => Term::leaf(constant(0), true),
+                b"1" | b"true" => Term::leaf(constant(1), true),
+                b"-1" => Term::leaf(constant(-1), true),
+                [b'A'..=b'Z' | b'0'..=b'9' | b'-', ..] => Term::leaf(CONSTANTS, true),
+                _ => Term::leaf(Shapes::MAX, false),
+            };
+        }
+        let (mut args, mut count) = ([Term::ANYTHING; 3], 0);
+        while count == 0 || self.eat(b',') {
+            // Only a definition has more than three, and nothing is concluded from those.
+            args[count % 3] = self.term();
+            count += 1;
+        }
+        self.eat(b')');
+        Term::call(name, args)
     }
 }

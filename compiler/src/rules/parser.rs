@@ -73,8 +73,8 @@ impl<'a> Parser<'a> {
 
     /// The next rule, after adding the definitions that precede it.
     pub fn rule(&mut self, defined: &mut Vec<Definition<'a>>) -> Checked<Option<RuleSyntax<'a>>> {
-        while self.eat("def")? {
-            defined.push(self.definition()?);
+        while let Some(definition) = self.definition()? {
+            defined.push(definition);
         }
         if self.next.kind == TokenKind::End {
             return Ok(None);
@@ -89,15 +89,6 @@ impl<'a> Parser<'a> {
         let guard = if self.eat("if")? { Some(self.expr(0)?) } else { None };
         let span = start.to(self.last);
         Ok(Some(RuleSyntax { kind, name, qualifiers, left, bindings, right, guard, heading, span }))
-    }
-
-    /// Adds one definition, or else reads a rule as far as its left side.
-    pub fn start(mut self, defined: &mut Vec<Definition<'a>>) -> Checked<Option<(Kind, Expr<'a>)>> {
-        if self.eat("def")? {
-            defined.push(self.definition()?);
-            return Ok(None);
-        }
-        Ok(Some((self.heading()?.0, self.expr(0)?)))
     }
 
     fn heading(&mut self) -> Checked<(Kind, Token<'a>, Vec<Qualifier<'a>>)> {
@@ -119,14 +110,18 @@ impl<'a> Parser<'a> {
         Ok(kind)
     }
 
-    fn definition(&mut self) -> Checked<Definition<'a>> {
+    /// The definition that starts here, if one does.
+    pub fn definition(&mut self) -> Checked<Option<Definition<'a>>> {
+        if !self.eat("def")? {
+            return Ok(None);
+        }
         let form = "a definition reads `def NAME(a, b) = TERM`";
         let name = self.name("the name of the definition")?.text;
         self.expect("(", form)?;
         let params = self.list(|parser| Ok(parser.name("a parameter")?.text))?;
         self.expect(")", form)?;
         self.expect("=", form)?;
-        Ok(Definition { name, params, body: self.expr(0)? })
+        Ok(Some(Definition { name, params, body: self.expr(0)? }))
     }
 
     fn qualifier(&mut self) -> Checked<Qualifier<'a>> {

@@ -155,7 +155,7 @@ fn parse_rules(file: &Arc<str>, text: &str) -> Checked<Vec<(Rule, Outline)>> {
             return Err(name.span.mistake(message, "verdicts and blame go by name: rename one"));
         }
         let rule = assemble(&syntax, &definitions, file, text)?;
-        rules.push((rule, Outline::new(syntax.kind, &syntax.left)));
+        rules.push((rule, Outline::of(text[syntax.span.range()].as_bytes())));
     }
     Ok(rules)
 }

@@ -30,7 +30,8 @@ fn integer(text: &str) -> Result<Literal, String> {
     if ty.is_none() && !suffix.is_empty() {
         return Err(format!("invalid suffix `{suffix}`: Rx has `i32`, `u32`, `isize` and `usize`"));
     }
-    match u64::from_str_radix(&digits.replace('_', ""), radix) {
+    let without_separators = |_| u64::from_str_radix(&digits.replace('_', ""), radix);
+    match u64::from_str_radix(digits, radix).or_else(without_separators) {
         Ok(value) => Ok(Literal::Int(value, ty)),
         Err(error) => Err(match error.kind() {
             IntErrorKind::PosOverflow => "integer literal is too large".into(),
