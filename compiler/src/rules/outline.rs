@@ -182,3 +182,29 @@ impl<'a> Scanner<'a> {
         Term::call(name, args)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shapes(rule: &str) -> (Shapes, [Shapes; 3]) {
+        let Outline { root, operands, .. } = Outline::of(rule.as_bytes());
+        (root, operands)
+    }
+
+    #[test]
+    fn layout_and_qualifiers_change_nothing() {
+        let expected = (1 << Op::Slt as usize, [constant(-1), 1 << Op::Add as usize, Shapes::MAX]);
+        assert_eq!(shapes("rule r: sgt(add(x, y), -1) => x"), expected);
+        let spread = "late rule r for i32, !m # a: sub(\r\n\t: sgt ( # 0,\n i32(add(x,y)) , -1)=>x";
+        assert_eq!(shapes(spread), expected);
+    }
+
+    #[test]
+    fn what_may_be_a_constant_or_anything_is_not_narrowed() {
+        let operands = |left: &str| shapes(&format!("rule r: add({left}) => x")).1;
+        assert_eq!(operands("x, neg(C)")[1], 1 << Op::Sub as usize | CONSTANTS);
+        assert_eq!(operands("x, 0x1")[1], CONSTANTS);
+        assert_eq!(operands("own(a, b, c, d), x"), [Shapes::MAX; 3]);
+    }
+}

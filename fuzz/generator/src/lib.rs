@@ -31,7 +31,7 @@ mod shapes;
 mod variants;
 
 pub use arbitrary::Unstructured;
-pub use cases::{Case, Cases, Code, Member, is_ir, varied_inputs};
+pub use cases::{Case, Cases, Code, HEADER, Member, StrayHeader, header, is_ir, varied_inputs};
 use choices::Choices;
 pub use features::{Feature, Features, Probe, Prohibition, Sample, UnknownFeature};
 use genome::Gene;

@@ -89,16 +89,15 @@ impl Compilation {
         let text =
             rxc::source::read_file(path, if is_ir { MAX_IR_BYTES } else { MAX_SOURCE_BYTES })
                 .with_context(|| format!("cannot read {name}"))?;
+        let place = || format!("{name}:1");
+        let header = rxgen::header(&text).map_err(|it| anyhow!("{name}:{}: {it}", it.line))?;
+        let setting = |key| header?.split_whitespace().find_map(|it| it.strip_prefix(key));
+        let target = setting("target=").map(str::parse::<Target>).transpose();
+        let target = target.with_context(place)?.or(self.target);
         if !is_ir {
-            let place = || format!("{name}:1");
-            let edition = case_setting(&text, "edition=").map(str::parse::<Edition>).transpose();
+            let edition = setting("edition=").map(str::parse::<Edition>).transpose();
             let edition = edition.with_context(place)?.unwrap_or(self.edition);
-            let target = case_setting(&text, "target=").map(str::parse::<Target>).transpose();
-            let target = target
-                .with_context(place)?
-                .or(self.target)
-                .or(suggested)
-                .unwrap_or(edition.default_target());
+            let target = target.or(suggested).unwrap_or(edition.default_target());
             let program = rxc::analyze_as(&text, edition, target.xlen)
                 .map_err(|errors| Rejected(errors.render(&name, &text, false)))?;
             return Ok((Loaded::Source(Box::new(program)), target));
@@ -106,7 +105,7 @@ impl Compilation {
         let rejected = |error: &dyn std::error::Error| Rejected(format!("error: {name}: {error}"));
         let module = ir::parse(&text).map_err(|error| rejected(&error))?;
         ir::check(&module).map_err(|error| rejected(&error))?;
-        let target = self.target.unwrap_or(Target::base(module.xlen).with(Capability::M));
+        let target = target.unwrap_or(Target::base(module.xlen).with(Capability::M));
         ensure!(
             target.xlen == module.xlen,
             "{name} is for RV{}, not for {target}",
@@ -114,13 +113,6 @@ impl Compilation {
         );
         Ok((Loaded::Ir(module), target))
     }
-}
-
-/// A setting from the first line of a case.
-fn case_setting<'t>(text: &'t str, key: &str) -> Option<&'t str> {
-    let comment = text.lines().next()?.trim_start().strip_prefix("//")?;
-    let mut settings = comment.trim_start().strip_prefix("assay:")?.split_whitespace();
-    settings.find_map(|setting| setting.strip_prefix(key))
 }
 
 /// The `.rx` and `.ir` files at or below a path, in order. Folders named `reject` are skipped.

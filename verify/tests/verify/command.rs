@@ -68,10 +68,23 @@ fn checking_no_mutant_is_no_success() {
 }
 
 #[test]
-fn a_misspelt_target_in_a_case_is_an_error() {
+fn a_misspelt_or_misplaced_target_in_a_case_is_an_error() {
     let folder = tempfile::tempdir().unwrap();
-    let case = "// assay: target=rv23im\nfn main() { exit(0); }";
-    std::fs::write(folder.path().join("a.rx"), case).unwrap();
-    let run = rxverify(&["pass", "gvn", folder.path().to_str().unwrap()]);
-    assert!(run.status == 2 && run.stderr.contains("a.rx:1"), "{}", run.stderr);
+    for (header, place) in
+        [("// assay: target=rv23im", "a.rx:1"), ("// Note.\n// assay: target=rv32im", "a.rx:2")]
+    {
+        let case = format!("{header}\nfn main() {{ exit(0); }}");
+        std::fs::write(folder.path().join("a.rx"), case).unwrap();
+        let run = rxverify(&["pass", "gvn", folder.path().to_str().unwrap()]);
+        assert!(run.status == 2 && run.stderr.contains(place), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn a_case_in_ir_keeps_its_own_target() {
+    let folder = tempfile::tempdir().unwrap();
+    let case = folder.path().join("a.ir");
+    std::fs::write(&case, "// assay: target=rv64i\nrxir 1 rv64\nfn main() {\nreturn\n}").unwrap();
+    let run = rxverify(&["compile", "--target", "rv32im", case.to_str().unwrap()]);
+    assert_eq!(run.status, 0, "{}", run.stderr);
 }

@@ -7,6 +7,7 @@
 mod batch;
 mod code;
 mod drill;
+mod header;
 mod inputs;
 mod ir;
 mod kernel;
@@ -15,6 +16,7 @@ mod swarm;
 
 pub use batch::Member;
 pub use code::Code;
+pub use header::{HEADER, StrayHeader, header};
 pub use inputs::varied_inputs;
 
 use crate::choices::Choices;

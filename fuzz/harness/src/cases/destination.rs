@@ -31,8 +31,10 @@ impl<'a> Destination<'a> {
         let [input, output] = beside.each_ref().map(|it| fs::read(it).ok());
         let stamp = stamp(input.as_deref(), output.as_deref());
         let source = fs::read_to_string(path).unwrap_or_default();
-        let are_ours =
-            header(&source).is_some_and(|it| it.split_whitespace().any(|it| it == stamp));
+        let are_ours = header(&source)
+            .ok()
+            .flatten()
+            .is_some_and(|it| it.split_whitespace().any(|it| it == stamp));
         let taken = beside.iter().filter(|it| is_taken(it)).map(|it| it.display().to_string());
         let taken = taken.collect::<Vec<_>>().join(" and ");
         ensure!(

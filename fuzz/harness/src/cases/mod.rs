@@ -8,13 +8,12 @@ pub(crate) use replay::replay;
 
 use crate::host::{Files, quote};
 use crate::trial::{Engine, Expect, Trial};
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use rxc::Edition;
 use rxc::target::{Capability, Target};
+use rxgen::{HEADER, header};
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
-
-const HEADER: &str = "// assay:";
 
 pub(crate) struct Case {
     pub source: String,
@@ -33,11 +32,11 @@ impl Case {
     pub fn find(path: &Path) -> Result<Vec<PathBuf>> {
         let mut found = Vec::new();
         for entry in walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name() {
-            let entry = entry.map_err(|error| anyhow::anyhow!("{error}"))?;
+            let entry = entry.map_err(|error| anyhow!("{error}"))?;
             let has = |extension: &str| entry.path().extension() == Some(extension.as_ref());
             let has_settings = || {
                 let text = rxc::source::read_file(entry.path(), rxc::limits::MAX_IR_BYTES);
-                text.is_ok_and(|text| header(&text).is_some())
+                text.is_ok_and(|text| matches!(header(&text), Ok(Some(_))))
             };
             let is_case = entry.depth() == 0 || has("rx") || has("ir") && has_settings();
             if is_case && !entry.file_type().is_dir() {
@@ -77,10 +76,9 @@ impl Case {
         };
         let (target, passes, flags, choices) = Default::default();
         let mut case = Case { source, input, expect, edition, target, passes, flags, choices };
-        if let Some(line) = stray_header(&case.source) {
-            bail!("{}:{line}: settings count only in line 1, after `{HEADER}`", path.display());
-        }
-        let settings = shlex::split(header(&case.source).unwrap_or_default());
+        let line =
+            header(&case.source).map_err(|it| anyhow!("{}:{}: {it}", path.display(), it.line))?;
+        let settings = shlex::split(line.unwrap_or_default());
         for setting in
             &settings.with_context(|| format!("{}:1: a quote is not closed", path.display()))?
         {
@@ -194,8 +192,8 @@ impl Case {
             .flatten()
             .collect();
         let body = match header(&self.source) {
-            Some(_) => self.source.split_once('\n').map_or("", |(_, body)| body),
-            None => &self.source,
+            Ok(Some(_)) => self.source.split_once('\n').map_or("", |(_, body)| body),
+            _ => &self.source,
         };
         if settings.is_empty() {
             body.to_owned()
@@ -247,20 +245,6 @@ fn without_detours(path: &Path) -> io::Result<PathBuf> {
         }
     }
     Ok(direct)
-}
-
-fn header(source: &str) -> Option<&str> {
-    source.lines().next()?.trim_start().strip_prefix("//")?.trim_start().strip_prefix("assay:")
-}
-
-/// The number of a line among the opening comments that is meant as a header, and would not count.
-fn stray_header(source: &str) -> Option<usize> {
-    let lines = source.lines().map(|it| String::from_iter(it.split_whitespace()).to_lowercase());
-    let mut opening = lines.take_while(|it| it.is_empty() || it.starts_with("//"));
-    opening
-        .position(|it| it.starts_with("//assay:"))
-        .filter(|_| header(source).is_none())
-        .map(|it| it + 1)
 }
 
 fn expectation(name: &str) -> Option<Expect> {

@@ -55,7 +55,10 @@ pub(crate) fn replay(
     }
     let check = |number: u64| {
         let (name, trial) = &trials[number as usize];
-        let checked = pool.check(trial)?;
+        let mut checked = pool.check(trial)?;
+        if checked.verdict == Verdict::Passed {
+            checked.skipped.extend(pool.setup.subject.iter().flat_map(|it| it.left_out(trial)));
+        }
         let (verdict, kind, culprit, detail) = match checked.verdict {
             Verdict::Passed => ("passed", None, None, None),
             Verdict::Unfit(reason) => ("failed", None, None, Some(reason)),

@@ -74,6 +74,22 @@ impl Subject {
         subject
     }
 
+    /// What a case asks for and does not get. It may pass only for that reason.
+    pub fn left_out(&self, trial: &Trial) -> Vec<String> {
+        let used: Vec<String> =
+            self.all().flat_map(|it| it.optimizer.settings(trial)).flatten().collect();
+        let flags = trial.flags.iter().flatten().filter(|it| !used.contains(it));
+        let renderings = self.all().filter_map(|it| it.rendering(trial));
+        let made: Vec<String> = renderings.flat_map(|it| it.choices).collect();
+        let choices = trial.choices.iter().flatten().filter(|it| !made.contains(it));
+        flags
+            .map(|it| {
+                format!("the flag `{it}`: the subject's file lacks it, or the level before it")
+            })
+            .chain(choices.map(|it| format!("the choice `{it}`: the rendering does not make it")))
+            .collect()
+    }
+
     /// The first symptom at any setting that the trial stands for.
     pub(super) fn at_each_setting(
         &self,

@@ -99,6 +99,12 @@ fn a_case_is_tried_at_each_level_and_brings_in_no_flag_of_its_own() {
     };
     assert_eq!(asked(""), "-O0 -O1 -O2 ");
     assert_eq!(asked("// assay: flags='-O2,; touch owned,-vain'"), "-O2 -vain");
+
+    here.write("a.rx", "// assay: flags=-O2,-vane,-vain choices=typo\nfn main() { exit(0); }");
+    let results = here.rxfuzz("replay a.rx --subject cc.toml", 0).results;
+    assert_has(&results, "the flag `-vane`");
+    assert_has(&results, "the choice `typo`");
+    assert!(!results.contains("-vain"), "{results}");
 }
 
 #[test]
