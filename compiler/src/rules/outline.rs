@@ -1,8 +1,8 @@
 //! What the text of a left side tells about the values that it can match. That spares the matcher
 //! most rules, and a short compilation the reading of most built-in ones.
 //!
-//! All this is `const`, so that the built-in rules are outlined when the compiler is built. An outline
-//! only chooses which rules to try, so a wrong one could lose a rewrite but never make one.
+//! All this is `const`, so that the built-in rules are outlined when the compiler is built. The shapes
+//! only choose which rules to try, so wrong ones could lose a rewrite but never make one.
 
 use super::names::MIRRORED;
 use super::rewrite::Shape;
@@ -46,7 +46,7 @@ impl Outline {
     /// `text` starts with a well-formed rule.
     pub const fn of(text: &[u8]) -> Outline {
         let mut scanner = Scanner { rest: text };
-        let mut kind = match scanner.word() {
+        let kind = match scanner.word() {
             b"emit" => Kind::Select,
             b"late" => Kind::Late,
             _ => Kind::Simplify,
@@ -56,11 +56,10 @@ impl Outline {
             scanner.eat(b'!');
             scanner.word();
         }
-        let mut inside = scanner;
-        if matches!(kind, Kind::Select) && matches!(inside.word(), b"branch") && inside.eat(b'(') {
-            (kind, scanner) = (Kind::Branch, inside);
-        }
-        let Term { root, operands, .. } = scanner.term();
+        let (kind, Term { root, operands, .. }) = match (kind, scanner.condition()) {
+            (Kind::Select, Some(condition)) => (Kind::Branch, condition),
+            _ => (kind, scanner.term()),
+        };
         Outline { kind, root, operands }
     }
 }
@@ -161,6 +160,15 @@ impl<'a> Scanner<'a> {
         start.split_at(start.len() - self.rest.len()).0
     }
 
+    /// That of `branch(CONDITION)`. With more arguments, the name is a definition's.
+    const fn condition(mut self) -> Option<Term> {
+        if !(matches!(self.word(), b"branch") && self.eat(b'(')) {
+            return None;
+        }
+        let condition = self.term();
+        if self.eat(b')') { Some(condition) } else { None }
+    }
+
     const fn term(&mut self) -> Term {
         let name = self.word();
         if !self.eat(b'(') {
@@ -198,6 +206,12 @@ mod tests {
         assert_eq!(shapes("rule r: sgt(add(x, y), -1) => x"), expected);
         let spread = "late rule r for i32, !m # a: sub(\r\n\t: sgt ( # 0,\n i32(add(x,y)) , -1)=>x";
         assert_eq!(shapes(spread), expected);
+    }
+
+    #[test]
+    fn branch_with_two_arguments_is_a_definition() {
+        assert_eq!(Outline::of(b"emit r: branch(eq(x, y)) => x").kind, Kind::Branch);
+        assert_eq!(Outline::of(b"emit r: branch(x, y) => x").kind, Kind::Select);
     }
 
     #[test]

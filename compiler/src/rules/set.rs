@@ -155,7 +155,9 @@ fn parse_rules(file: &Arc<str>, text: &str) -> Checked<Vec<(Rule, Outline)>> {
             return Err(name.span.mistake(message, "verdicts and blame go by name: rename one"));
         }
         let rule = assemble(&syntax, &definitions, file, text)?;
-        rules.push((rule, Outline::of(text[syntax.span.range()].as_bytes())));
+        let outline = Outline::of(text[syntax.span.range()].as_bytes());
+        debug_assert_eq!(outline.kind, rule.kind);
+        rules.push((rule, outline));
     }
     Ok(rules)
 }

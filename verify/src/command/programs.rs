@@ -21,7 +21,8 @@ use walkdir::WalkDir;
 /// How programs are compiled.
 #[derive(clap::Args)]
 pub(super) struct Compilation {
-    /// rv32i or rv64i, then optionally m, _zba, _zbb, _zicond [default: by the edition]
+    /// rv32i or rv64i, then optionally m, _zba, _zbb, _zicond. A first line `// assay: target=ISA`
+    /// overrides it [default: by the edition]
     #[arg(long, value_name = "ISA")]
     target: Option<Target>,
     /// 2025 or 2026. A first line `// assay: edition=2026` overrides it

@@ -13,7 +13,7 @@ use std::ops::Range;
 
 /// After this many walks, a parameter that still changes is taken to be anything.
 const WALKS_BEFORE_GIVING_UP: usize = 4;
-/// After this many, every parameter of a cycle is: each loop of a long row may unsettle the next.
+/// After this many, every parameter of a nest is: each loop of a long row in it may unsettle the next.
 const MOST_WALKS: usize = 12;
 
 /// How many values are searched for the remainder that makes a counter wrap.

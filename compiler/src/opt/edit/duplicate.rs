@@ -83,7 +83,7 @@ impl Duplicator {
     }
 
     fn record(&mut self, old: Value, new: Value, (old_head, new_head): (Block, Block)) {
-        self.members.resize(new.index() + 1, None);
+        self.members.resize(self.members.len().max(new.index() + 1), None);
         (self.members[old], self.members[new]) = (Some((old, old_head)), Some((old, new_head)));
         self.latest_copy.insert(old, new);
     }
